@@ -1,0 +1,146 @@
+//! Closures that are the arguments of a call.
+
+use proc_macro2::TokenStream;
+use syn::punctuated::Punctuated;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, Token};
+
+use super::closures::Site;
+use super::{Carrier, chains, spawns, take_outer};
+use crate::syntax::{
+    callee_names, ends_with, first_span, generate, generate_at, plain_expr, plain_expr_mut,
+    starts_uppercase,
+};
+
+/// Beside the iterator methods, those of `Option`, `Result`, futures and streams.
+const COMBINATORS: &[&str] = &[
+    "and_then",
+    "for_each_concurrent",
+    "from_fn",
+    "get_or_init",
+    "get_or_insert_with",
+    "inspect_err",
+    "is_some_and",
+    "map_err",
+    "map_ok",
+    "map_or",
+    "map_or_else",
+    "ok_or_else",
+    "or_else",
+    "or_insert_with",
+    "poll_fn",
+    "repeat_with",
+    "successors",
+    "then",
+    "unfold",
+    "unwrap_or_else",
+];
+
+/// These take any type, so they tell the compiler nothing about a closure's kind.
+const CONTAINERS: &[&str] =
+    &["insert", "push", "push_back", "push_front", "replace", "send", "service_fn", "set"];
+
+pub(super) fn is_closure(expr: &Expr) -> bool {
+    matches!(plain_expr(expr), Expr::Closure(_))
+}
+
+pub(super) fn arguments_mut(call: &mut Expr) -> Option<&mut Punctuated<Expr, Token![,]>> {
+    match call {
+        Expr::Call(call) => Some(&mut call.args),
+        Expr::MethodCall(call) => Some(&mut call.args),
+        _ => None,
+    }
+}
+
+fn site_of_arguments(call: &Expr) -> Site {
+    let callee = callee_names(call);
+    let name = callee.last().map_or("", String::as_str);
+    if spawns::runs_on_a_pool(call, &callee) {
+        Site::Job
+    } else if chains::is_iterator_method(name) || COMBINATORS.contains(&name) {
+        Site::Adapter
+    } else if name.contains("spawn")
+        || ["Box", "Arc", "Rc"].iter().any(|owner| ends_with(&callee, &[owner, "new"]))
+    {
+        Site::Escaping
+    } else if starts_uppercase(name) || CONTAINERS.contains(&name) {
+        Site::Stored
+    } else {
+        Site::Argument
+    }
+}
+
+impl Carrier<'_> {
+    pub(super) fn visit_call(&mut self, call: &mut Expr) {
+        if self.visit_chain(call, false) {
+            return;
+        }
+        let site = site_of_arguments(call);
+        self.bind_spawned(call);
+        match call {
+            Expr::MethodCall(call) => self.visit_expr_mut(&mut call.receiver),
+            Expr::Call(call) => match plain_expr_mut(&mut call.func) {
+                Expr::Closure(called) if called.asyncness.is_none() && called.attrs.is_empty() => {
+                    self.visit_closure_body(called)
+                }
+                _ => self.visit_expr_mut(&mut call.func),
+            },
+            _ => {}
+        }
+        let Some(arguments) = arguments_mut(call) else { return };
+
+        // The compiler checks closures after the other arguments, and they may need that to infer
+        // their types. So only a last, lone closure can be turned into a block.
+        let count = arguments.len();
+        if !arguments.iter().take(count.saturating_sub(1)).any(is_closure) {
+            for argument in arguments {
+                if !self.leave_if_unbound(argument) {
+                    self.bind_closure_in_block(argument, site);
+                    self.visit_expr_mut(argument);
+                }
+            }
+            return;
+        }
+        let private = self.private;
+        let captures = self.bind_arguments(arguments, site, &generate!(#private::Capture::now()));
+        self.run_before(captures, call);
+    }
+
+    /// Leaves closures as closures, and returns the statements that must run before the call.
+    pub(super) fn bind_arguments(
+        &mut self,
+        arguments: &mut Punctuated<Expr, Token![,]>,
+        site: Site,
+        capture: &TokenStream,
+    ) -> TokenStream {
+        let mut captures = TokenStream::new();
+        for argument in arguments {
+            if self.leave_if_unbound(argument) {
+                continue;
+            }
+            match plain_expr_mut(argument) {
+                Expr::Closure(closure) => {
+                    captures.extend(self.bind_closure(closure, site, capture))
+                }
+                _ => self.visit_expr_mut(argument),
+            }
+        }
+        captures
+    }
+
+    pub(super) fn run_before(&mut self, statements: TokenStream, call: &mut Expr) {
+        if statements.is_empty() {
+            return;
+        }
+        let attrs = match call {
+            Expr::Call(call) => take_outer(&mut call.attrs),
+            Expr::MethodCall(call) => take_outer(&mut call.attrs),
+            _ => Vec::new(),
+        };
+        let private = self.private;
+        self.replace(
+            call,
+            generate_at!(first_span(call)=> #(#attrs)* #private::block!(#statements #call)),
+        );
+    }
+}

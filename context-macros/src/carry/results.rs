@@ -1,0 +1,212 @@
+//! Values whose type is written down: what a function returns, and what a `let` or `as` names.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::punctuated::Punctuated;
+use syn::visit::Visit;
+use syn::{Expr, ReturnType, Stmt, Token, Type, TypeParamBound};
+
+use super::closures::{Site, is_inert};
+use super::variables::Captures;
+use super::{Carrier, Surroundings, prepend};
+use crate::syntax::{
+    any_ident, callee_names, compact, ends_with, first_span, generate_at, last_name, mentions,
+    plain_expr_mut, plain_type, starts_uppercase,
+};
+
+/// How a plain function returns a future or stream, if it does.
+#[derive(PartialEq)]
+enum Returned {
+    Opaque,
+    Boxed,
+}
+
+fn returned_future(surroundings: &Surroundings) -> Option<Returned> {
+    const WRAPPER_KEEPS: &[&str] = &["Future", "Stream", "Send", "Sync", "Unpin"];
+    let ReturnType::Type(_, ty) = &surroundings.sig.output else { return None };
+    if surroundings.sig.asyncness.is_some() || !surroundings.returns_directly {
+        return None;
+    }
+    if let Type::ImplTrait(opaque) = plain_type(ty) {
+        let traits = opaque.bounds.iter().filter_map(|bound| match bound {
+            TypeParamBound::Trait(bound) => Some(last_name(&bound.path)),
+            _ => None,
+        });
+        let traits: Vec<String> = traits.collect();
+        let is_async = traits.iter().any(|name| name == "Future" || name == "Stream");
+        return (is_async && traits.iter().all(|name| WRAPPER_KEEPS.contains(&name.as_str())))
+            .then_some(Returned::Opaque);
+    }
+    let is_dyn =
+        mentions(ty, &["dyn"]) && mentions(ty, &["Future", "Stream"]) && mentions(ty, &["Pin"]);
+    let is_alias = mentions(ty, &["BoxFuture", "BoxStream", "LocalBoxFuture", "LocalBoxStream"]);
+    (is_dyn || is_alias || compact(ty) == "Self::Future").then_some(Returned::Boxed)
+}
+
+pub(super) fn returns_future(surroundings: &Surroundings) -> bool {
+    returned_future(surroundings).is_some()
+}
+
+fn tail(statements: &mut [Stmt]) -> Option<&mut Expr> {
+    match statements.last_mut()? {
+        Stmt::Expr(expr, None) => Some(expr),
+        _ => None,
+    }
+}
+
+/// Calls `visit` on each expression that becomes the value of `expr`, or a part of that value.
+fn for_each_result(expr: &mut Expr, visit: &mut dyn FnMut(&mut Expr)) {
+    let is_constructor = matches!(expr, Expr::Call(_))
+        && callee_names(expr).last().is_some_and(|name| starts_uppercase(name));
+    let parts: Vec<&mut Expr> = match expr {
+        Expr::Array(array) => array.elems.iter_mut().collect(),
+        Expr::Tuple(tuple) => tuple.elems.iter_mut().collect(),
+        Expr::Call(call) if is_constructor => call.args.iter_mut().collect(),
+        Expr::Group(syn::ExprGroup { expr, .. })
+        | Expr::Paren(syn::ExprParen { expr, .. })
+        | Expr::Reference(syn::ExprReference { expr, .. }) => vec![expr],
+        Expr::Block(block) => tail(&mut block.block.stmts).into_iter().collect(),
+        Expr::Match(choice) => choice.arms.iter_mut().map(|arm| &mut *arm.body).collect(),
+        Expr::If(choice) => {
+            let otherwise = choice.else_branch.as_mut().map(|(_, otherwise)| &mut **otherwise);
+            tail(&mut choice.then_branch.stmts).into_iter().chain(otherwise).collect()
+        }
+        Expr::Macro(list) if list.mac.path.is_ident("vec") => {
+            if let Ok(mut elements) =
+                list.mac.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
+            {
+                elements.iter_mut().for_each(|element| for_each_result(element, visit));
+                list.mac.tokens = elements.into_token_stream();
+            }
+            return;
+        }
+        _ => return visit(expr),
+    };
+    parts.into_iter().for_each(|part| for_each_result(part, visit));
+}
+
+fn pointer_in(ty: &Type) -> Option<&syn::TypeFnPtr> {
+    struct First<'a>(Option<&'a syn::TypeFnPtr>);
+    impl<'a> Visit<'a> for First<'a> {
+        fn visit_type_fn_ptr(&mut self, pointer: &'a syn::TypeFnPtr) {
+            self.0.get_or_insert(pointer);
+        }
+    }
+
+    let mut first = First(None);
+    first.visit_type(ty);
+    first.0.filter(|_| !mentions(ty, &["dyn", "impl"]))
+}
+
+impl Carrier<'_> {
+    pub(super) fn visit_function_body(&mut self, statements: &mut [Stmt]) {
+        let has_early_return = statements.iter().any(|statement| mentions(statement, &["return"]));
+        let is_opaque =
+            returned_future(self.surroundings) == Some(Returned::Opaque) && !has_early_return;
+        let mut wraps_whole = false;
+        if let Some(value) = tail(statements) {
+            wraps_whole =
+                is_opaque && !matches!(plain_expr_mut(value), Expr::Async(_) | Expr::Macro(_));
+            self.visit_returned(value);
+        }
+        self.visit_statements(statements);
+        if let Some(value) = tail(statements).filter(|_| wraps_whole) {
+            self.carry_value(value);
+        }
+    }
+
+    fn carry_value(&mut self, value: &mut Expr) {
+        let private = self.private;
+        self.replace(value, generate_at!(first_span(value)=> #private::Carried::new(#value)));
+    }
+
+    pub(super) fn visit_returned(&mut self, value: &mut Expr) {
+        let ReturnType::Type(_, ty) = &self.surroundings.sig.output else { return };
+        if !self.surroundings.returns_directly {
+            return;
+        }
+        self.visit_typed_value(value, ty);
+        let is_boxed = returned_future(self.surroundings) == Some(Returned::Boxed);
+        for_each_result(value, &mut |result| {
+            let is_pin = is_boxed && ends_with(&callee_names(result), &["Box", "pin"]);
+            match result {
+                Expr::Call(pin) if is_pin => {
+                    for future in pin
+                        .args
+                        .iter_mut()
+                        .filter(|future| !matches!(future, Expr::Async(_) | Expr::Macro(_)))
+                    {
+                        syn::visit_mut::VisitMut::visit_expr_mut(self, future);
+                        self.carry_value(future);
+                    }
+                }
+                Expr::Closure(closure)
+                    if closure.attrs.is_empty() && mentions(ty, &["impl", "dyn"]) =>
+                {
+                    self.bind_closure_in_block(result, Site::Escaping);
+                }
+                _ => {}
+            }
+        });
+    }
+
+    /// A `fn` pointer can't capture. Making it a constant takes it out of the function's grants,
+    /// so that a call which needs context is refused there, and not left to miss.
+    pub(super) fn visit_typed_value(&mut self, value: &mut Expr, ty: &Type) {
+        let Some(pointer) = pointer_in(ty) else { return };
+        let generics = &self.surroundings.sig.generics;
+        let is_generic = |name: &proc_macro2::Ident| {
+            let text = name.to_string();
+            text == "Self"
+                || text == "_"
+                || (text.len() == 1 && starts_uppercase(&text))
+                || generics.type_params().any(|param| param.ident == *name)
+                || generics.lifetimes().any(|param| param.lifetime.ident == *name)
+        };
+        let can_be_constant = !any_ident(pointer, is_generic);
+        for_each_result(value, &mut |result| {
+            let Expr::Closure(closure) = result else { return };
+            let is_plain = closure.attrs.is_empty()
+                && self.variables.captured_by(closure) == Captures::Nothing;
+            if is_plain && can_be_constant && !is_inert(closure) {
+                self.visit_closure_body(closure);
+                let constant = generate_at!(first_span(closure)=> { const POINTER: #pointer = #closure; POINTER });
+                self.replace(result, constant);
+            }
+        });
+    }
+
+    /// Has a returned `async move` block read the `#[context]` parameters for itself.
+    pub(super) fn reread_params(&mut self, statements: &mut [Stmt]) -> bool {
+        let (Some(read), Some(mut value)) =
+            (self.surroundings.returned_future_prelude, tail(statements))
+        else {
+            return false;
+        };
+        let future = loop {
+            let callee = callee_names(value);
+            value = match plain_expr_mut(value) {
+                Expr::Async(future) if future.capture.is_some() => break future,
+                Expr::Call(pin) if ends_with(&callee, &["Box", "pin"]) && pin.args.len() == 1 => {
+                    &mut pin.args[0]
+                }
+                Expr::MethodCall(call)
+                    if call.method == "boxed" || call.method == "boxed_local" =>
+                {
+                    &mut call.receiver
+                }
+                _ => return false,
+            };
+        };
+        let reads: TokenStream = read(&future.block, &|name| !self.variables.is_rebound(name));
+        if reads.is_empty() {
+            return false;
+        }
+        // Parsed again, so that what is in the block is still visited.
+        prepend(&mut future.block, reads);
+        if let Ok(block) = syn::parse2(future.block.to_token_stream()) {
+            future.block = block;
+        }
+        true
+    }
+}

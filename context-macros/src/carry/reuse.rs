@@ -1,0 +1,247 @@
+//! Closures that are put in a variable, where what follows shows how they must hold a capture.
+
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, Local, Pat, Stmt};
+
+use super::calls::{arguments_mut, is_closure};
+use super::closures::Site;
+use super::variables::Captures;
+use super::{Carrier, pattern_names, strip_unbound};
+use crate::syntax::{
+    as_variable, callee_names, ends_with, generate, mentions_variable, plain_expr, plain_expr_mut,
+};
+
+impl Carrier<'_> {
+    pub(super) fn visit_let(&mut self, local: &mut Local, rest: &mut [Stmt]) {
+        let is_unbound = self.take_unbound(&mut local.attrs);
+        let Some(init) = &mut local.init else { return };
+        if is_unbound {
+            let frozen = strip_unbound(init.expr.to_token_stream());
+            return self.replace(&mut init.expr, frozen);
+        }
+        if !self.leave_if_unbound(&mut init.expr) {
+            match &local.pat {
+                Pat::Type(typed) => self.visit_typed_value(&mut init.expr, &typed.ty),
+                Pat::Ident(binding) => {
+                    self.bind_named_closure(&mut init.expr, &binding.ident, rest)
+                }
+                _ => {}
+            }
+        }
+        self.visit_local_init_mut(init);
+    }
+
+    fn bind_named_closure(&mut self, value: &mut Expr, name: &Ident, rest: &mut [Stmt]) {
+        // With no type to expect, a boxed closure's kind is inferred as for a bare one.
+        let callee = callee_names(value);
+        if ["Box", "Arc", "Rc"].iter().any(|owner| ends_with(&callee, &[owner, "new"])) {
+            let boxed =
+                arguments_mut(plain_expr_mut(value)).and_then(|arguments| arguments.first_mut());
+            if let Some(closure) = boxed.filter(|boxed| is_closure(boxed)) {
+                if !self.leave_if_unbound(closure) {
+                    self.bind_closure_in_block(closure, Site::Stored);
+                }
+            }
+        }
+        let Expr::Closure(closure) = plain_expr(value) else { return };
+        let owns =
+            closure.capture.is_some() || self.variables.captured_by(closure) == Captures::Nothing;
+
+        let is_shadowed = |statement: &Stmt| matches!(statement, Stmt::Local(local) if pattern_names(&local.pat).contains(name));
+        let end = rest.iter().position(is_shadowed).map_or(rest.len(), |index| index + 1);
+        let rest = &mut rest[..end];
+        let mut uses = Uses {
+            name,
+            moved: false,
+            ever_moved: false,
+            copied: false,
+            spawned: false,
+            escapes: false,
+        };
+        rest.iter().for_each(|statement| uses.visit_stmt(statement));
+        uses.escapes |= matches!(rest.last(), Some(Stmt::Expr(tail, None)) if self.returns_closure() && mentions_variable(tail, name));
+
+        let site = match uses {
+            Uses { ever_moved: false, .. } => Site::Local,
+            Uses { copied: true, escapes: true, .. } if owns => {
+                rest.iter_mut().for_each(|statement| CloneOnUse(name).visit_stmt_mut(statement));
+                Site::Stored
+            }
+            Uses { copied: true, .. } => Site::Local,
+            Uses { spawned: true, .. } => Site::Escaping,
+            _ => Site::Stored,
+        };
+        self.bind_closure_in_block(value, site);
+    }
+
+    fn returns_closure(&self) -> bool {
+        crate::syntax::mentions(&self.surroundings.sig.output, &["impl", "dyn"])
+    }
+}
+
+struct Uses<'a> {
+    name: &'a Ident,
+    /// On the path being followed.
+    moved: bool,
+    ever_moved: bool,
+    /// It is used after a move, so it was `Copy`.
+    copied: bool,
+    spawned: bool,
+    escapes: bool,
+}
+
+impl Uses<'_> {
+    fn record(&mut self, moves: bool) {
+        self.copied |= self.moved;
+        self.moved |= moves;
+        self.ever_moved |= moves;
+    }
+
+    fn is_it(&self, expr: &Expr) -> bool {
+        as_variable(expr) == Some(self.name)
+    }
+
+    /// Only one of `branches` runs.
+    fn visit_branches<T>(
+        &mut self,
+        branches: impl Iterator<Item = T>,
+        visit: impl Fn(&mut Self, T),
+    ) {
+        let (before, mut after) = (self.moved, false);
+        for branch in branches {
+            self.moved = before;
+            visit(self, branch);
+            after |= self.moved;
+        }
+        self.moved = after;
+    }
+
+    fn record_tokens(&mut self, tokens: TokenStream) {
+        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        for (index, token) in tokens.iter().enumerate() {
+            match token {
+                TokenTree::Group(group) => self.record_tokens(group.stream()),
+                TokenTree::Ident(ident) if ident == self.name => {
+                    let is_called = matches!(tokens.get(index + 1), Some(TokenTree::Group(_)));
+                    let is_borrowed = index > 0
+                        && matches!(&tokens[index - 1], TokenTree::Punct(and) if and.as_char() == '&');
+                    let is_in_move = tokens
+                        .iter()
+                        .any(|token| matches!(token, TokenTree::Ident(word) if word == "move"));
+                    self.record(is_in_move || !(is_called || is_borrowed));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn takes_by_move(expr: &Expr) -> bool {
+    match expr {
+        Expr::Closure(closure) => closure.capture.is_some(),
+        Expr::Async(future) => future.capture.is_some(),
+        _ => false,
+    }
+}
+
+impl Visit<'_> for Uses<'_> {
+    fn visit_expr(&mut self, expr: &Expr) {
+        match expr {
+            _ if self.is_it(expr) => self.record(true),
+            _ if takes_by_move(expr) => {
+                if mentions_variable(expr, self.name) {
+                    self.record(true);
+                }
+            }
+            Expr::Reference(borrow) if self.is_it(&borrow.expr) => self.record(false),
+            Expr::Call(call) if self.is_it(&call.func) => {
+                call.args.iter().for_each(|argument| self.visit_expr(argument));
+                self.record(false);
+            }
+            Expr::Call(_) | Expr::MethodCall(_) if mentions_variable(expr, self.name) => {
+                let callee = callee_names(expr);
+                self.spawned |= callee.last().is_some_and(|name| name.contains("spawn"));
+                self.escapes |= self.spawned
+                    || ["Box", "Arc", "Rc"].iter().any(|owner| ends_with(&callee, &[owner, "new"]));
+                visit::visit_expr(self, expr);
+            }
+            Expr::Call(_) | Expr::MethodCall(_) => {}
+            Expr::If(choice) => {
+                self.visit_expr(&choice.cond);
+                self.visit_branches([true, false].into_iter(), |this, then| {
+                    match &choice.else_branch {
+                        _ if then => this.visit_block(&choice.then_branch),
+                        Some((_, otherwise)) => this.visit_expr(otherwise),
+                        None => {}
+                    }
+                });
+            }
+            Expr::Match(choice) => {
+                self.visit_expr(&choice.expr);
+                self.visit_branches(choice.arms.iter(), Self::visit_arm);
+            }
+            Expr::Return(_) | Expr::Break(_) => {
+                visit::visit_expr(self, expr);
+                self.moved = false;
+            }
+            Expr::ForLoop(each) => {
+                self.visit_expr(&each.expr);
+                (0..2).for_each(|_| self.visit_block(&each.body));
+            }
+            // These may run again.
+            Expr::Loop(_) | Expr::While(_) => (0..2).for_each(|_| visit::visit_expr(self, expr)),
+            _ => visit::visit_expr(self, expr),
+        }
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        self.record_tokens(call.tokens.clone());
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
+
+/// Clones a closure wherever it was copied. It owns its capture, so it is no longer `Copy`.
+struct CloneOnUse<'a>(&'a Ident);
+
+impl VisitMut for CloneOnUse<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let name = self.0;
+        let clone = generate!(::core::clone::Clone::clone(&#name));
+        match expr {
+            _ if as_variable(expr) == Some(name) => *expr = Expr::Verbatim(clone),
+            _ if takes_by_move(expr) && mentions_variable(expr, name) => {
+                if let Ok(block) = syn::parse2::<Expr>(generate!({ let #name = #clone; #expr })) {
+                    *expr = block;
+                }
+            }
+            Expr::Call(call) if as_variable(&call.func) == Some(name) => {
+                call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+            }
+            Expr::Reference(borrow) if as_variable(&borrow.expr) == Some(name) => {}
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+    }
+
+    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
+        if as_variable(&field.expr) == Some(self.0) {
+            field.colon_token.get_or_insert_default();
+        }
+        self.visit_expr_mut(&mut field.expr);
+    }
+
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        for statement in &mut block.stmts {
+            self.visit_stmt_mut(statement);
+            if matches!(statement, Stmt::Local(local) if pattern_names(&local.pat).contains(self.0))
+            {
+                break;
+            }
+        }
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}

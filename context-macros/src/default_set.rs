@@ -1,0 +1,134 @@
+//! `default_context!`, and the items at the crate root through which functions reach its types.
+//!
+//! A macro can't tell whether the set was declared, so the items are named for the error that the
+//! compiler gives when it wasn't.
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote_spanned};
+use syn::parse::{ParseStream, Parser};
+use syn::{LitStr, Token, Type};
+
+use crate::args::{for_each_argument, parse_context_type};
+use crate::plan::ContextType;
+use crate::proof::type_list;
+use crate::request::{Part, Request};
+use crate::syntax::{Errors, first_span, generate, generate_at};
+
+const MODULE: &str = "__declare_the_types_with_default_context_at_the_crate_root";
+const SINGLE: &str = "__state_the_type_of_this_init";
+
+/// `crate` is the one that holds the function, even if another crate's macro wrote it.
+pub(crate) fn module(span: Span) -> TokenStream {
+    let name = Ident::new(MODULE, span);
+    quote_spanned!(span=> crate::#name)
+}
+
+pub(crate) fn single_type(span: Span) -> Type {
+    let name = Ident::new(SINGLE, span);
+    Type::Verbatim(quote_spanned!(span=> crate::#name))
+}
+
+/// Gives an error that shows `init: Type = ...` unless the crate has a single default. An inner
+/// glob import shadows an outer one, which is the only way to ask whether an item exists.
+pub(crate) fn check_single(span: Span, private: &TokenStream) -> TokenStream {
+    let marker = Ident::new("__SingleDefaultContext", span);
+    generate_at! {span=>
+        #[allow(unused_imports)]
+        const _: () = {
+            use #private::fallback::*;
+            {
+                use crate::*;
+                <#marker as #private::SingleDefault>::CHECK
+            }
+        };
+    }
+}
+
+/// Has the crate root's macro expand `function` again, with the set's members spelled out.
+pub(crate) fn ask_for_members(
+    span: Span,
+    request: &Request,
+    function: &impl ToTokens,
+) -> TokenStream {
+    let module = module(span);
+    generate!(#module::with_members! { { #request } #function })
+}
+
+pub(crate) fn members(request: &Request) -> Option<Vec<ContextType>> {
+    let parse = |input: ParseStream| {
+        let mut members = Vec::new();
+        while !input.is_empty() {
+            let name: LitStr = input.parse()?;
+            members.push(ContextType::aliased(name.value(), input.parse()?));
+            input.parse::<Token![,]>()?;
+        }
+        Ok(members)
+    };
+    request
+        .has(Part::Defaults)
+        .then(|| parse.parse2(request.tokens(Part::Defaults)).unwrap_or_default())
+}
+
+/// The input is `$crate; A, B`.
+pub(crate) fn declare(input: TokenStream) -> TokenStream {
+    let mut tokens = input.into_iter();
+    let is_separator =
+        |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ';');
+    let krate: TokenStream = tokens.by_ref().take_while(|token| !is_separator(token)).collect();
+    let private = generate!(#krate::__private);
+
+    let mut errors = Errors::default();
+    let mut types = Vec::new();
+    for_each_argument(tokens.collect(), &mut errors, |input| {
+        parse_context_type(input).map(|ty| types.push(ty))
+    });
+    if types.is_empty() && errors.is_empty() {
+        errors.push(syn::Error::new(
+            Span::call_site(),
+            "name at least one type: write `default_context!(Request)`",
+        ));
+    }
+
+    let errors = errors.into_tokens();
+    let aliases: Vec<Ident> =
+        (0..types.len()).map(|index| format_ident!("__DefaultContext{index}")).collect();
+    let members: Vec<TokenStream> = aliases.iter().map(|alias| generate!(crate::#alias)).collect();
+    let list = type_list(&members, generate!(()));
+    let names = types.iter().map(|ty| ContextType::new(ty.clone()).name);
+    let checks = types.iter().map(|ty| generate_at!(first_span(ty)=> #private::install::<#ty>));
+    let single = (types.len() == 1).then(|| {
+        let name = Ident::new(SINGLE, Span::mixed_site());
+        generate! {
+            #[allow(dead_code, non_camel_case_types)]
+            type #name = __DefaultContext0;
+            #[allow(dead_code)]
+            type __SingleDefaultContext = ();
+        }
+    });
+    let module = Ident::new(MODULE, Span::mixed_site());
+    generate! {
+        #errors
+        #(type #aliases = #types;)*
+        #single
+        const _: () = { #(let _ = #checks;)* };
+
+        #[allow(private_bounds, private_interfaces, unused)]
+        mod #module {
+            pub type Types = #list;
+
+            pub trait Grants: #(#private::Has<#members, #private::Present> +)* {}
+            impl Grants for #private::Caller<'_> {}
+
+            pub trait Listed: #(#private::AddToTheTraitsContextList<#members> +)* {}
+            impl<P, Q> Listed for (P, Q) {}
+
+            macro_rules! with_members {
+                ({ $($request:tt)* } $($function:tt)*) => {
+                    #[#private::apply($($request)* defaults(#(#names #members,)*))]
+                    $($function)*
+                };
+            }
+            pub(crate) use with_members;
+        }
+    }
+}

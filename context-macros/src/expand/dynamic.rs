@@ -1,0 +1,403 @@
+//! Checked calls through `dyn Trait`.
+//!
+//! A checked method is generic, so it can't be in a vtable. It gets `where Self: Sized`, and impls
+//! write it as usual. A hidden supertrait has an unchecked twin that calls it, and `dyn Trait` gets
+//! an inherent method of the original name that checks its callers and calls the twin.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, format_ident};
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    FnArg, GenericParam, ItemTrait, ReceiverKind, Signature, TraitItemType, Type, TypeParamBound,
+};
+
+use super::block::takes_context;
+use super::future::rename;
+use crate::item::{Block, Function, Head, Item};
+use crate::plan::{Check, Plan};
+use crate::request::{Options, Part, Request};
+use crate::syntax::{
+    Errors, cfg_attributes, compact, generate, last_name, mentions, replace_idents,
+};
+use crate::{params, proof};
+
+/// Supertraits that rule out `dyn`, as far as a name tells.
+const NOT_DYN: &[&str] = &[
+    "Clone",
+    "Copy",
+    "Default",
+    "Deserialize",
+    "DeserializeOwned",
+    "Eq",
+    "From",
+    "FromStr",
+    "Hash",
+    "Into",
+    "Ord",
+    "PartialEq",
+    "PartialOrd",
+    "Serialize",
+    "Sized",
+    "TryFrom",
+];
+/// Supertraits with an associated type, which `dyn` would have to name.
+const WITH_ASSOCIATED_TYPE: &[&str] =
+    &["Deref", "DerefMut", "Future", "Iterator", "Service", "Sink", "Stream"];
+
+struct Method {
+    cfgs: Vec<syn::Attribute>,
+    deprecations: Vec<syn::Attribute>,
+    sig: Signature,
+    plan: Plan,
+}
+
+/// Prepares a dyn-compatible trait, and returns the items that go beside it.
+pub(super) fn support(
+    block: &mut Block,
+    request: &Request,
+    options: &Options,
+) -> Option<TokenStream> {
+    let Head::Trait(head) = &mut block.head else { return None };
+    let associated = associated_types(&block.members)?;
+    let functions = || {
+        block.members.iter().filter_map(|member| match member {
+            Item::Function(function) => Some(&**function),
+            _ => None,
+        })
+    };
+    if !head.supertraits.iter().all(allows_dyn)
+        || !functions()
+            .all(|function| is_sized_only(&function.sig) || is_dispatchable(&function.sig))
+    {
+        return None;
+    }
+
+    let mut methods: Vec<Method> = functions()
+        .filter(|function| !is_sized_only(&function.sig))
+        .map(|function| method(function, request))
+        .collect();
+    retain_those_that_leave_the_vtable(&mut methods, &functions().collect::<Vec<_>>());
+    if methods.is_empty() {
+        return None;
+    }
+    let mut dispatched = Request::default();
+    dispatched.add(Part::Dispatched, TokenStream::new());
+    for member in &mut block.members {
+        let Item::Function(function) = member else { continue };
+        if methods.iter().any(|method| method.sig.ident == function.sig.ident) {
+            function.attrs.push(dispatched.to_attribute(&options.private));
+        }
+    }
+
+    let twin = Twin { head, name: format_ident!("__{}Dyn", head.ident), associated: &associated };
+    let cfgs = cfg_attributes(&block.attrs);
+    let items = twin
+        .items(&methods)
+        .into_iter()
+        .map(|item| generate!(#[cfg(not(doc))] #(#cfgs)* #item))
+        .collect();
+    let supertrait = syn::parse2(twin.as_supertrait()).ok()?;
+    head.colon_token.get_or_insert_default();
+    head.supertraits.push(supertrait);
+    Some(items)
+}
+
+/// The receiver no longer mentions `Self` as such, or it would clash with the inherent method.
+pub(super) fn keep_out_of_vtable(sig: &mut Signature, private: &TokenStream) {
+    proof::add_predicates(sig, generate!(Self: ::core::marker::Sized));
+    let Some(FnArg::Receiver(receiver)) = sig.inputs.first_mut() else { return };
+    let this = generate!(<() as #private::SizedOnly<Self>>::This);
+    let ty = match &receiver.kind {
+        ReceiverKind::Reference(and, lifetime, mutability) => {
+            generate!(#and #lifetime #mutability #this)
+        }
+        ReceiverKind::Typed(_, ty) => {
+            replace_idents(ty.to_token_stream(), &|ident| (ident == "Self").then(|| this.clone()))
+        }
+        _ => return,
+    };
+    receiver.kind = ReceiverKind::Typed(
+        syn::Token![:](proc_macro2::Span::mixed_site()),
+        Box::new(Type::Verbatim(ty)),
+    );
+}
+
+fn method(function: &Function, request: &Request) -> Method {
+    // The method's own expansion reports its mistakes.
+    let ignored = &mut Errors::default();
+    let mut function = function.clone();
+    let mut request = if takes_context(&function) { request.clone() } else { Request::default() };
+    request.foresee(&function.attrs);
+    params::take(&mut function, &mut request, ignored);
+    let named = |name: &str| {
+        function.attrs.iter().filter(|attribute| attribute.path().is_ident(name)).cloned().collect()
+    };
+    Method {
+        cfgs: named("cfg"),
+        deprecations: named("deprecated"),
+        plan: Plan::new(&function, &request, request.options(ignored), ignored),
+        sig: function.sig,
+    }
+}
+
+/// The checked methods, and the provided ones that call them, which takes `Self: Sized` too.
+fn retain_those_that_leave_the_vtable(methods: &mut Vec<Method>, functions: &[&Function]) {
+    let checked = methods.iter().filter(|method| method.plan.check == Check::Callers);
+    let names: Vec<String> = checked.map(|method| method.sig.ident.to_string()).collect();
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    let calls_checked = |name: &Ident| {
+        let bodies = functions.iter().filter(|function| function.sig.ident == *name);
+        bodies
+            .filter_map(|function| function.body.as_ref().ok())
+            .any(|body| mentions(&body.content, &names))
+    };
+    methods.retain(|method| {
+        method.plan.check == Check::Callers
+            || (method.plan.entry.is_some() && calls_checked(&method.sig.ident))
+    });
+}
+
+/// `None` if the trait has a member that rules out `dyn`.
+fn associated_types(members: &[Item]) -> Option<Vec<TraitItemType>> {
+    let others = members.iter().filter_map(|member| match member {
+        Item::Other(tokens) => syn::parse2::<syn::TraitItem>(tokens.clone()).ok(),
+        _ => None,
+    });
+    let types = others.filter_map(|item| match item {
+        syn::TraitItem::Type(ty) if ty.generics.params.is_empty() => Some(Some(ty)),
+        syn::TraitItem::Type(_) | syn::TraitItem::Const(_) => Some(None),
+        _ => None,
+    });
+    types.collect()
+}
+
+fn allows_dyn(supertrait: &TypeParamBound) -> bool {
+    let TypeParamBound::Trait(bound) = supertrait else { return true };
+    let name = last_name(&bound.path);
+    let text = compact(bound);
+    let leaves_a_type_open = WITH_ASSOCIATED_TYPE.contains(&name.as_str()) && !text.contains('=');
+    !NOT_DYN.contains(&name.as_str()) && !leaves_a_type_open && !mentions(bound, &["Self"])
+}
+
+fn is_sized_only(sig: &Signature) -> bool {
+    let by_value = sig.receiver().is_some_and(|receiver| match &receiver.kind {
+        ReceiverKind::Typed(_, ty) => compact(ty) == "Self",
+        kind => matches!(kind, ReceiverKind::Value),
+    });
+    let mut predicates = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    by_value
+        || predicates.any(|predicate| {
+            compact(predicate).starts_with("Self:") && mentions(predicate, &["Sized"])
+        })
+}
+
+fn is_dispatchable(sig: &Signature) -> bool {
+    let types = sig.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(param) => Some(param.ty.to_token_stream()),
+        FnArg::Receiver(_) => None,
+    });
+    let types: TokenStream = types.chain([sig.output.to_token_stream()]).collect();
+    let without_projections = compact(&types).replace("Self::", "").replace("<Self as", "");
+    let names_self = without_projections
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .any(|word| word == "Self");
+    sig.receiver().is_some()
+        && sig.asyncness.is_none()
+        && sig.generics.params.iter().all(|param| matches!(param, GenericParam::Lifetime(_)))
+        && !mentions(&types, &["impl"])
+        && !names_self
+}
+
+/// The hidden supertrait.
+struct Twin<'a> {
+    head: &'a ItemTrait,
+    name: Ident,
+    associated: &'a [TraitItemType],
+}
+
+impl Twin<'_> {
+    /// The twin repeats the trait's associated types under these names.
+    fn associated_names(&self) -> (Vec<&Ident>, Vec<Ident>) {
+        self.associated
+            .iter()
+            .map(|ty| (&ty.ident, format_ident!("__{}{}", self.head.ident, ty.ident)))
+            .unzip()
+    }
+
+    fn arguments(&self) -> Vec<TokenStream> {
+        let argument = |param: &GenericParam| match param {
+            GenericParam::Lifetime(param) => param.lifetime.to_token_stream(),
+            GenericParam::Type(param) => param.ident.to_token_stream(),
+            GenericParam::Const(param) => param.ident.to_token_stream(),
+        };
+        self.head.generics.params.iter().map(argument).collect()
+    }
+
+    fn the_trait(&self) -> TokenStream {
+        let (name, arguments) = (&self.head.ident, self.arguments());
+        generate!(#name<#(#arguments),*>)
+    }
+
+    fn as_supertrait(&self) -> TokenStream {
+        let (name, arguments, the_trait) = (&self.name, self.arguments(), self.the_trait());
+        let (originals, copies) = self.associated_names();
+        generate!(#name<#(#arguments,)* #(#copies = <Self as #the_trait>::#originals),*>)
+    }
+
+    /// The parameters of an impl: the trait's without their defaults, and `extra`.
+    fn impl_parameters(&self, extra: impl Iterator<Item = TokenStream>) -> TokenStream {
+        let mut generics = self.head.generics.clone();
+        generics.params.extend(extra.filter_map(|param| syn::parse2::<GenericParam>(param).ok()));
+        generics.split_for_impl().0.to_token_stream()
+    }
+
+    fn items(&self, methods: &[Method]) -> Vec<TokenStream> {
+        let ItemTrait { vis, generics, ident, .. } = self.head;
+        let (name, arguments, the_trait) = (&self.name, self.arguments(), self.the_trait());
+        let (originals, copies) = self.associated_names();
+        let where_clause = &generics.where_clause;
+        let bounds = self.associated.iter().map(|ty| {
+            let mut bounds = ty.bounds.clone();
+            bounds.iter_mut().for_each(|bound| ToCopies(self).visit_type_param_bound_mut(bound));
+            bounds
+        });
+        let bounds: Vec<_> = bounds.collect();
+        let twins: Vec<(TokenStream, TokenStream)> =
+            methods.iter().map(|method| self.twin_method(method)).collect();
+        let (declarations, definitions): (Vec<_>, Vec<_>) = twins.into_iter().unzip();
+        let implementor = self.impl_parameters([generate!(__Implementor: #the_trait)].into_iter());
+        let mut items = vec![
+            generate! {
+                #[doc(hidden)]
+                #vis trait #name #generics #where_clause {
+                    #(type #copies: #bounds;)*
+                    #(#declarations)*
+                }
+            },
+            generate! {
+                impl #implementor #name<#(#arguments),*> for __Implementor #where_clause {
+                    #(type #copies = <Self as #the_trait>::#originals;)*
+                    #(#definitions)*
+                }
+            },
+        ];
+
+        let wrappers: Vec<TokenStream> =
+            methods.iter().map(|method| self.wrapper(method)).collect();
+        let as_parameter =
+            |(copy, bounds): (&Ident, _)| ToParameters::apply(generate!(#copy: #bounds));
+        let parameters = self.impl_parameters(copies.iter().zip(&bounds).map(as_parameter));
+        let (send, sync) = (generate!(+ ::core::marker::Send), generate!(+ ::core::marker::Sync));
+        for markers in [generate!(), send.clone(), sync.clone(), generate!(#send #sync)] {
+            items.push(generate! {
+                #[allow(dead_code)]
+                impl #parameters dyn #ident<#(#arguments,)* #(#originals = #copies),*> #markers + '_ #where_clause {
+                    #(#wrappers)*
+                }
+            });
+        }
+        items
+    }
+
+    /// The method's signature with plain parameter names, and those names.
+    fn forwarding(&self, method: &Method) -> (Signature, TokenStream) {
+        let mut sig = method.sig.clone();
+        ToCopies(self).visit_signature_mut(&mut sig);
+        let arguments = sig.inputs.iter_mut().enumerate().map(|(index, input)| match input {
+            FnArg::Receiver(receiver) => {
+                receiver.mutability = None;
+                let receiver = receiver.self_token;
+                generate!(#receiver,)
+            }
+            FnArg::Typed(param) => {
+                let name = rename(param, index).0;
+                let cfgs = cfg_attributes(&param.attrs);
+                generate!(#(#cfgs)* #name,)
+            }
+        });
+        let arguments = arguments.collect();
+        (sig, arguments)
+    }
+
+    fn twin_name(&self, method: &Method) -> Ident {
+        let name = format_ident!("__unchecked_{}", method.sig.ident);
+        Ident::new(&name.to_string(), proc_macro2::Span::mixed_site())
+    }
+
+    fn twin_method(&self, method: &Method) -> (TokenStream, TokenStream) {
+        let (mut sig, arguments) = self.forwarding(method);
+        let (cfgs, original, the_trait) = (&method.cfgs, &method.sig.ident, self.the_trait());
+        sig.ident = self.twin_name(method);
+        sig.fn_token.span = proc_macro2::Span::mixed_site();
+        let declaration = generate!(#(#cfgs)* #sig;);
+        proof::grant(&mut sig, &method.plan.needed, &method.plan.private);
+        let call = forward(&sig, generate!(<Self as #the_trait>::#original(#arguments)));
+        (declaration, generate!(#(#cfgs)* #[allow(deprecated)] #[inline] #sig { #call }))
+    }
+
+    fn wrapper(&self, method: &Method) -> TokenStream {
+        let (mut sig, arguments) = self.forwarding(method);
+        let Method { cfgs, deprecations, plan, .. } = method;
+        let (vis, name, generics, twin) =
+            (&self.head.vis, &self.name, self.arguments(), self.twin_name(method));
+        let call = forward(&sig, generate!(<Self as #name<#(#generics),*>>::#twin(#arguments)));
+        sig.ident.set_span(crate::syntax::generated_at(sig.ident.span()));
+        proof::demand(&mut sig, plan);
+        let sig = ToParameters::apply(sig.into_token_stream());
+        generate!(#(#cfgs)* #(#deprecations)* #[inline] #vis #sig { #call })
+    }
+}
+
+/// An `unsafe fn` passes its caller's promise on.
+fn forward(sig: &Signature, call: TokenStream) -> TokenStream {
+    match sig.safety {
+        syn::Safety::Unsafe(keyword) => generate!(#keyword { #call }),
+        _ => call,
+    }
+}
+
+/// Rewrites `Self::Item` to the twin's copy of it.
+struct ToCopies<'a>(&'a Twin<'a>);
+
+impl VisitMut for ToCopies<'_> {
+    fn visit_type_path_mut(&mut self, ty: &mut syn::TypePath) {
+        let (originals, copies) = self.0.associated_names();
+        let is_qualified = ty.qself.as_ref().is_some_and(|qself| compact(&qself.ty) == "Self");
+        let on_self =
+            is_qualified || (ty.path.segments.len() == 2 && ty.path.segments[0].ident == "Self");
+        let index = originals.iter().position(|original| **original == last_name(&ty.path));
+        match index.map(|index| &copies[index]).filter(|_| on_self) {
+            Some(copy) => *ty = syn::parse_quote!(Self::#copy),
+            None => visit_mut::visit_type_path_mut(self, ty),
+        }
+    }
+}
+
+/// Rewrites `Self::__Copy` to `__Copy`, which `impl dyn Trait` has as a type parameter.
+struct ToParameters;
+
+impl ToParameters {
+    fn apply(tokens: TokenStream) -> TokenStream {
+        use proc_macro2::{Group, TokenTree};
+
+        let mut output: Vec<TokenTree> = Vec::new();
+        for mut token in tokens {
+            match (&token, output.as_slice()) {
+                (TokenTree::Group(group), _) => {
+                    let mut inner = Group::new(group.delimiter(), Self::apply(group.stream()));
+                    inner.set_span(group.span());
+                    token = inner.into();
+                }
+                (
+                    TokenTree::Ident(name),
+                    [.., TokenTree::Ident(owner), TokenTree::Punct(_), TokenTree::Punct(_)],
+                ) if owner == "Self" && name.to_string().starts_with("__") => {
+                    output.truncate(output.len() - 3);
+                }
+                _ => {}
+            }
+            output.push(token);
+        }
+        output.into_iter().collect()
+    }
+}

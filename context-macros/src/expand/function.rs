@@ -1,0 +1,139 @@
+//! One function.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::ToTokens;
+use syn::{FnArg, ReturnType, Visibility};
+
+use super::prelude::Prelude;
+use super::{docs, dynamic, foreign, future};
+use crate::carry::{self, Surroundings};
+use crate::item::{Body, Function};
+use crate::plan::Plan;
+use crate::request::{Options, Request};
+use crate::syntax::{Errors, braces, generate};
+use crate::{default_set, fallback, order, proof};
+
+pub(crate) fn function(
+    mut function: Function,
+    request: &Request,
+    options: Options,
+    errors: &mut Errors,
+) -> TokenStream {
+    let is_skipped = options.skips() && options.own.len() == 1 && options.entries.is_empty();
+    let plan = Plan::new(&function, request, options, errors);
+    if !errors.is_empty() || is_skipped {
+        return fallback::function_without_context(function, request, &plan.private);
+    }
+    if let Some(span) = plan.needs_default_members() {
+        return default_set::ask_for_members(span, request, &function);
+    }
+
+    let more_macros_follow = function.attrs.iter().any(order::is_macro);
+    let documented = (!more_macros_follow).then(|| docs::as_callers_see_it(&function, &plan));
+    if function.has_attribute(&["debug_handler", "debug_middleware"])
+        || (function.is_main() && !plan.granted.is_empty())
+    {
+        function = forward_to_inner(function, &plan);
+    } else {
+        rewrite(&mut function, &plan, more_macros_follow);
+    }
+    match documented {
+        Some(documented) => generate!(#[cfg(doc)] #documented #[cfg(not(doc))] #function),
+        None => function.into_token_stream(),
+    }
+}
+
+fn rewrite(function: &mut Function, plan: &Plan, keep_signature: bool) {
+    let has_own_bounds =
+        !function.sig.generics.params.is_empty() || function.sig.generics.where_clause.is_some();
+    if let Ok(mut body) = function.body.clone() {
+        body.content =
+            if let Some(content) = foreign::rewrite_inner_future(&function.sig, &body, plan) {
+                content
+            } else if function.sig.asyncness.is_none() {
+                plain_body(function, &body, plan)
+            } else if keep_signature {
+                future::await_in_place(&function.sig, &body, plan)
+            } else {
+                future::capture_at_call(&mut function.sig, &body, plan)
+            };
+        function.body = Ok(body);
+    }
+    proof::demand(&mut function.sig, plan);
+    proof::grant(&mut function.sig, &plan.granted, &plan.private);
+    if plan.dispatched {
+        dynamic::keep_out_of_vtable(&mut function.sig, &plan.private);
+    }
+    // A context type may be less visible than the function. Only our clauses can set this off.
+    if !has_own_bounds && !plan.granted.is_empty() && !matches!(function.vis, Visibility::Inherited)
+    {
+        let allow = generate!(#[allow(private_bounds)]);
+        function.attrs.extend(
+            syn::parse::Parser::parse2(syn::Attribute::parse_outer, allow).into_iter().flatten(),
+        );
+    }
+}
+
+fn plain_body(function: &Function, body: &Body, plan: &Plan) -> TokenStream {
+    let prelude = Prelude::new(plan, &function.sig.ident);
+    let reread = |block: &syn::Block, is_free: &dyn Fn(&Ident) -> bool| {
+        prelude.read_params_in(block, is_free)
+    };
+    let mut surroundings = Surroundings::new(&function.sig, plan);
+    surroundings.returned_future_prelude = Some(&reread);
+    let carried = carry::body(body.content.clone(), &surroundings);
+    let (open_scope, statements) = (prelude.open_scope(), prelude.statements());
+    // The outer copy of a parameter is unused if only the returned future reads it.
+    let names =
+        plan.params.iter().flat_map(|param| param.names()).filter(|_| carried.rereads_params);
+    after_prelude(generate!(#open_scope #statements #(let _ = &#names;)*), carried, body)
+}
+
+/// The prelude, and then the user's statements in a block of their own.
+///
+/// The outer block is from edition 2024, so the body's last temporaries are dropped before the
+/// prelude's locals in every edition, as they are before a function's parameters.
+pub(super) fn after_prelude(
+    prelude: TokenStream,
+    carried: carry::Carried,
+    body: &Body,
+) -> TokenStream {
+    let carry::Carried { capture, statements, .. } = carried;
+    if prelude.is_empty() && capture.is_empty() {
+        return statements;
+    }
+    // The empty statement keeps `unused_braces` from firing on a one-line body.
+    let user = braces(body.span, generate!(; #statements));
+    generate!({ #prelude #capture #user })
+}
+
+/// `main` may have no where-clause, and axum's debug macros copy the body without it.
+fn forward_to_inner(mut outer: Function, plan: &Plan) -> Function {
+    let mut inner = Function { attrs: Vec::new(), vis: Visibility::Inherited, ..outer.clone() };
+    let inner_attrs = inner.body.as_mut().map(|body| std::mem::take(&mut body.inner_attrs));
+    let inner_attrs = inner_attrs.unwrap_or_default();
+    rewrite(&mut inner, plan, false);
+
+    let arguments: Vec<Ident> = outer
+        .sig
+        .inputs
+        .iter_mut()
+        .enumerate()
+        .filter_map(|(index, input)| match input {
+            FnArg::Typed(param) => Some(future::rename(param, index).0),
+            FnArg::Receiver(_) => None,
+        })
+        .collect();
+    let name = &outer.sig.ident;
+    let wait = outer.sig.asyncness.map(|_| generate!(.await));
+    let mut call = generate!(#name(#(#arguments),*) #wait);
+    if matches!(outer.sig.output, ReturnType::Default) {
+        call.extend(generate!(;));
+    }
+    outer.body = outer.body.map(|body| Body {
+        inner_attrs,
+        content: generate!(#inner #call),
+        span: body.span,
+    });
+    outer
+}

@@ -1,0 +1,143 @@
+//! Async functions, whose body becomes a wrapped async block.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::ToTokens;
+use syn::visit_mut::{self, VisitMut};
+use syn::{FnArg, Pat, PatType, ReturnType, Signature, Type};
+
+use super::function::after_prelude;
+use super::prelude::{Prelude, isolation};
+use crate::carry::{self, Surroundings};
+use crate::item::Body;
+use crate::plan::Plan;
+use crate::syntax::{
+    braces, cfg_attributes, first_span, generate, generate_at, generated_at, plain_type,
+};
+
+/// Turns `async fn` into `fn -> impl Future`, so that the context is captured at the call.
+pub(super) fn capture_at_call(sig: &mut Signature, body: &Body, plan: &Plan) -> TokenStream {
+    let private = &plan.private;
+    let carried = carry::body(body.content.clone(), &Surroundings::new(sig, plan));
+    let hint = return_hint(&sig.output, private);
+    let prelude = Prelude::new(plan, &sig.ident).statements();
+    let arguments = move_arguments(sig);
+    let block =
+        braces(body.span, after_prelude(generate!(#hint #arguments #prelude), carried, body));
+
+    let keyword = sig.asyncness.take().map_or(body.span, |keyword| keyword.span);
+    let output = output_type(&sig.output, private);
+    let (arrow, span) = match &sig.output {
+        ReturnType::Type(arrow, ty) => (*arrow, first_span(ty)),
+        ReturnType::Default => (syn::Token![->](generated_at(keyword)), keyword),
+    };
+    // From edition 2024, so that it captures every lifetime, as `async fn` does.
+    let future = generate_at!(span=> impl #private::Future<Output = #output>);
+    let future = syn::parse2(future.clone()).unwrap_or(Type::Verbatim(future));
+    sig.output = ReturnType::Type(arrow, Box::new(future));
+    sig.fn_token.span = keyword;
+    wrap(generate_at!(keyword=> async move #block), plan, keyword)
+}
+
+/// Keeps `async fn` for the macro that follows, such as `#[tokio::test]`, which needs it.
+pub(super) fn await_in_place(sig: &Signature, body: &Body, plan: &Plan) -> TokenStream {
+    if plan.entry.is_none() {
+        return in_async_block(sig, body, plan, TokenStream::new());
+    }
+    let block =
+        braces(body.span, in_async_block(sig, body, plan, return_hint(&sig.output, &plan.private)));
+    let future = wrap(generate!(async #block), plan, body.span);
+    generate!(#future.await)
+}
+
+/// The content of an async block that already has the function's arguments.
+pub(super) fn in_async_block(
+    sig: &Signature,
+    body: &Body,
+    plan: &Plan,
+    hint: TokenStream,
+) -> TokenStream {
+    let carried = carry::body(body.content.clone(), &Surroundings::new(sig, plan));
+    let prelude = Prelude::new(plan, &sig.ident).statements();
+    after_prelude(generate!(#hint #prelude), carried, body)
+}
+
+pub(super) fn wrap(future: TokenStream, plan: &Plan, span: Span) -> TokenStream {
+    let private = &plan.private;
+    match plan.entry.as_ref().map(|entry| isolation(entry, private)) {
+        Some(isolation) => generate_at!(span=> #private::Entry::new(#isolation, #future)),
+        None => generate_at!(span=> #private::Carried::new(#future)),
+    }
+}
+
+fn output_type(output: &ReturnType, private: &TokenStream) -> TokenStream {
+    match output {
+        ReturnType::Default => generate!(()),
+        ReturnType::Type(_, ty) if matches!(plain_type(ty), Type::Never(_)) => {
+            generate!(#private::Never)
+        }
+        ReturnType::Type(_, ty) => ty.to_token_stream(),
+    }
+}
+
+/// Gives an async block its return type before the body is checked, so that coercions happen and
+/// errors point at the user's expression.
+pub(crate) fn return_hint(output: &ReturnType, private: &TokenStream) -> TokenStream {
+    struct InferImplTrait;
+    impl VisitMut for InferImplTrait {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            match ty {
+                Type::ImplTrait(_) => *ty = Type::Verbatim(generate!(_)),
+                _ => visit_mut::visit_type_mut(self, ty),
+            }
+        }
+    }
+
+    let mut output = output.clone();
+    InferImplTrait.visit_return_type_mut(&mut output);
+    let ty = output_type(&output, private);
+    generate!(if false { return #private::unreachable::<#ty>(); })
+}
+
+/// Rebinds each argument just as the compiler does for `async fn`, so that all of them move into
+/// the future, take no more room there, and are dropped in the same order.
+fn move_arguments(sig: &mut Signature) -> TokenStream {
+    let rebind = |(index, input): (usize, &mut FnArg)| match input {
+        FnArg::Receiver(receiver) => {
+            let receiver = receiver.self_token;
+            generate!(let _ = &#receiver;)
+        }
+        FnArg::Typed(param) => {
+            let attrs = std::mem::take(&mut param.attrs);
+            let cfgs = cfg_attributes(&attrs);
+            param.attrs = cfgs.iter().copied().cloned().collect();
+            match rename(param, index) {
+                (name, pattern) if plain_binding(&pattern).is_some() => {
+                    generate!(#(#attrs)* let #pattern = #name;)
+                }
+                (name, pattern) => {
+                    generate!(#(#cfgs)* let mut #name = #name; #(#attrs)* let #pattern = #name;)
+                }
+            }
+        }
+    };
+    sig.inputs.iter_mut().enumerate().map(rebind).collect()
+}
+
+fn plain_binding(pattern: &Pat) -> Option<&Ident> {
+    match pattern {
+        Pat::Ident(binding) if binding.by_ref.is_none() && binding.subpat.is_none() => {
+            Some(&binding.ident)
+        }
+        _ => None,
+    }
+}
+
+/// Gives a parameter a hygienic name, its own if it has one, and returns that and its pattern.
+pub(super) fn rename(param: &mut PatType, index: usize) -> (Ident, Pat) {
+    let mut name = plain_binding(&param.pat)
+        .cloned()
+        .unwrap_or_else(|| quote::format_ident!("__argument{index}"));
+    name.set_span(generated_at(first_span(&param.pat)));
+    let pattern = std::mem::replace(&mut *param.pat, Pat::Verbatim(name.to_token_stream()));
+    (name, pattern)
+}

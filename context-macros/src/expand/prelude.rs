@@ -1,0 +1,155 @@
+//! The statements that run before a function's body.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote_spanned};
+
+use crate::default_set;
+use crate::init::{Init, TypeSource};
+use crate::params::ContextParam;
+use crate::plan::{Check, ContextType, Entry, Plan};
+use crate::proof::{call_at, list_of};
+use crate::syntax::{first_span, generate, generate_at, mentions_variable};
+
+pub(super) struct Prelude<'a> {
+    plan: &'a Plan,
+    /// The function's path, for the panic when a value is missing.
+    function: TokenStream,
+}
+
+impl<'a> Prelude<'a> {
+    pub(super) fn new(plan: &'a Plan, name: &Ident) -> Self {
+        let name = format!("::{name}");
+        Self { plan, function: generate!(::core::concat!(::core::module_path!(), #name)) }
+    }
+
+    /// Opens the scope of a plain entry. An async one's is its future.
+    pub(super) fn open_scope(&self) -> Option<TokenStream> {
+        let private = &self.plan.private;
+        let isolation = isolation(self.plan.entry.as_ref()?, private);
+        Some(generate! {
+            let __entry = #private::pin!(#private::PlainEntry::new(#isolation));
+            let __restored = __entry.enter();
+        })
+    }
+
+    pub(super) fn statements(&self) -> TokenStream {
+        let check = self.check();
+        let installs = self.plan.entry.as_ref().map(|entry| self.install_all(entry));
+        let inits = self.plan.entry.iter().flat_map(|entry| &entry.inits);
+        let read_by_init =
+            |name: &Ident| inits.clone().any(|init| mentions_variable(&init.expr, name));
+        let params = self.read_params(self.plan.params.iter(), read_by_init);
+        generate!(#check #installs #params)
+    }
+
+    /// Reads the parameters that `tokens` may use, again.
+    pub(super) fn read_params_in(
+        &self,
+        tokens: &impl ToTokens,
+        wanted: impl Fn(&Ident) -> bool,
+    ) -> TokenStream {
+        let is_used = |name: &Ident| wanted(name) && mentions_variable(tokens, name);
+        let used = self.plan.params.iter().filter(|param| param.names().iter().any(is_used));
+        self.read_params(used, |_| true)
+    }
+
+    /// A name for which `used_elsewhere` holds gets no warning if it is unused here.
+    fn read_params<'p>(
+        &self,
+        params: impl Iterator<Item = &'p ContextParam>,
+        used_elsewhere: impl Fn(&Ident) -> bool,
+    ) -> TokenStream {
+        let (private, held) = (&self.plan.private, held());
+        let reads: TokenStream = params
+            .map(|param| {
+                let ContextParam { attrs, pattern, ty, optional } = param;
+                let read = match optional {
+                    true => generate!(#held.optional::<#ty>()),
+                    false => call_at(first_span(ty), &held, "required", ty, &self.function),
+                };
+                let cfgs = crate::syntax::cfg_attributes(attrs);
+                let uses = param
+                    .names()
+                    .into_iter()
+                    .filter(&used_elsewhere)
+                    .map(|name| generate!(#(#cfgs)* let _ = &#name;));
+                generate!(#(#attrs)* let #pattern = #read; #(#uses)*)
+            })
+            .collect();
+        if reads.is_empty() {
+            return reads;
+        }
+        generate!(let #held = #private::Held::now(); #reads)
+    }
+
+    /// `check = runtime`, for the types that no parameter is about to read.
+    fn check(&self) -> Option<TokenStream> {
+        let Plan { private, needed, params, entry, check, .. } = self.plan;
+        if *check != Check::Runtime {
+            return None;
+        }
+        let is_read_next = |context: &ContextType| {
+            let reads = |param: &ContextParam| {
+                !param.optional && ContextType::new(param.ty.clone()).is(context)
+            };
+            entry.is_none() && params.iter().any(reads)
+        };
+        let (held, function) = (held(), &self.function);
+        let each = needed.types.iter().filter(|context| !is_read_next(context)).map(|context| {
+            call_at(first_span(&context.ty), &held, "required", &context.ty, function)
+        });
+        let default = needed.default_set.map(|span| {
+            let module = default_set::module(span);
+            quote_spanned!(span=> <#module::Types as #private::TypeList>::require(&#held, #function))
+        });
+        let checks: Vec<TokenStream> = each.chain(default).collect();
+        (!checks.is_empty())
+            .then(|| generate!({ let #held = #private::Held::now(); #(let _ = #checks;)* }))
+    }
+
+    fn install_all(&self, entry: &Entry) -> TokenStream {
+        let private = &self.plan.private;
+        let installs = entry.inits.iter().map(|init| self.install(init));
+        let globals = entry
+            .inits
+            .iter()
+            .filter(|_| entry.global)
+            .map(|Init { ty, .. }| generate!(#private::make_global::<#ty>();));
+        let isolate = entry.isolate.then(|| {
+            let mut kept = self.plan.granted.clone();
+            self.plan
+                .params
+                .iter()
+                .for_each(|param| kept.insert(ContextType::new(param.ty.clone())));
+            let kept = list_of(&kept);
+            generate!(#private::isolate::<#kept>();)
+        });
+        generate!(#(#installs)* #(#globals)* #isolate)
+    }
+
+    fn install(&self, init: &Init) -> TokenStream {
+        let (private, Init { ty, expr, source }) = (&self.plan.private, init);
+        let span = first_span(expr);
+        let call = match source {
+            TypeSource::Shared => generate_at!(span=> #private::install_shared::<#ty>(#expr)),
+            _ if *source == TypeSource::Stated || init.needs_expected_type() => {
+                generate_at!(span=> #private::install::<#ty>(#expr))
+            }
+            _ => {
+                generate_at!(span=> #private::install::<#ty>(#private::IsGuessedType::<#ty>::confirm(#expr)))
+            }
+        };
+        let check =
+            (*source == TypeSource::Default).then(|| default_set::check_single(span, private));
+        let params = self.read_params_in(expr, |_| true);
+        generate!({ #check #params #call; })
+    }
+}
+
+pub(super) fn isolation(entry: &Entry, private: &TokenStream) -> TokenStream {
+    if entry.isolate { generate!(#private::Isolated) } else { generate!(#private::Inheriting) }
+}
+
+fn held() -> Ident {
+    Ident::new("context_parameters", Span::mixed_site())
+}

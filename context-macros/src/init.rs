@@ -1,0 +1,198 @@
+//! Tells the type of an `init` from how it is written. The compiler confirms every guess.
+
+use proc_macro2::Ident;
+use quote::ToTokens;
+use syn::{Expr, FnArg, Pat, Path, PathArguments, Signature, Type};
+
+use crate::args::InitArg;
+use crate::default_set;
+use crate::syntax::{
+    as_variable, callee_names, compact, first_span, plain_expr, plain_type, starts_uppercase,
+    wrapped_type,
+};
+
+pub(crate) struct Init {
+    pub(crate) ty: Type,
+    pub(crate) expr: Expr,
+    pub(crate) source: TypeSource,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum TypeSource {
+    Stated,
+    Guessed,
+    /// The crate's single default context.
+    Default,
+    /// The expression is a `Ref<T>` or converts to one, and the value in it is shared.
+    Shared,
+}
+
+/// Parameter types that stand for the value inside: the runtime's own, and the axum extractor.
+const SHARING: &[&str] = &["Ref", "Ctx"];
+
+/// Names whose type arguments can't be told, and traits, which are not types.
+const UNTELLABLE: &[&str] = &[
+    "Arc",
+    "BTreeMap",
+    "BTreeSet",
+    "Box",
+    "Cell",
+    "Clone",
+    "Cow",
+    "Default",
+    "Err",
+    "From",
+    "FromIterator",
+    "FromStr",
+    "HashMap",
+    "HashSet",
+    "Into",
+    "LazyLock",
+    "Mutex",
+    "None",
+    "Ok",
+    "OnceCell",
+    "OnceLock",
+    "Option",
+    "Rc",
+    "RefCell",
+    "Result",
+    "RwLock",
+    "Some",
+    "TryFrom",
+    "Vec",
+    "VecDeque",
+    "Weak",
+];
+
+const PRIMITIVES: &[&str] = &[
+    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
+    "u64", "u128", "usize",
+];
+
+impl Init {
+    pub(crate) fn new(InitArg { stated, expr }: InitArg, sig: &Signature) -> Self {
+        let param = parameter_type(&expr, sig);
+        let (ty, source) = match (stated, param) {
+            (Some(stated), Some(Param { shared: Some(inner), .. }))
+                if compact(&stated) == compact(&inner) =>
+            {
+                (stated, TypeSource::Shared)
+            }
+            (Some(stated), _) => (stated, TypeSource::Stated),
+            (None, Some(Param { shared: Some(inner), .. })) => (inner, TypeSource::Shared),
+            (None, Some(Param { ty, .. })) => (ty, TypeSource::Guessed),
+            (None, None) => match guess(&expr) {
+                Some(ty) => (ty, TypeSource::Guessed),
+                None => (default_set::single_type(first_span(&expr)), TypeSource::Default),
+            },
+        };
+        Self { ty, expr, source }
+    }
+
+    /// Whether the expression takes its type from where it is used, as `x.into()` does.
+    pub(crate) fn needs_expected_type(&self) -> bool {
+        const GENERIC: &[&str] = &[
+            "collect", "default", "from", "from_str", "into", "new", "parse", "try_from",
+            "try_into",
+        ];
+        let callee = callee_names(peel(&self.expr));
+        self.source == TypeSource::Default
+            && callee.last().is_some_and(|name| GENERIC.contains(&name.as_str()))
+    }
+}
+
+/// Looks through what only waits for a value or unwraps it.
+fn peel(expr: &Expr) -> &Expr {
+    match plain_expr(expr) {
+        Expr::Await(awaited) => peel(&awaited.base),
+        Expr::Try(tried) => peel(&tried.expr),
+        Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
+            peel(&call.receiver)
+        }
+        expr => expr,
+    }
+}
+
+struct Param {
+    ty: Type,
+    shared: Option<Type>,
+}
+
+/// For `name` and `name.clone()`, where `name` is a parameter or the field of an extractor.
+fn parameter_type(expr: &Expr, sig: &Signature) -> Option<Param> {
+    let (name, cloned) = match plain_expr(expr) {
+        Expr::MethodCall(call) if call.method == "clone" => (as_variable(&call.receiver)?, true),
+        expr => (as_variable(expr)?, false),
+    };
+    let binds = |pattern: &Pat| matches!(pattern, Pat::Ident(binding) if binding.ident == *name);
+    sig.inputs.iter().find_map(|input| {
+        let FnArg::Typed(param) = input else {
+            return (name == "self" && cloned)
+                .then(|| Param { ty: named_type(&Ident::new("Self", name.span())), shared: None });
+        };
+        let ty = match plain_type(&param.ty) {
+            Type::Reference(reference) if cloned => &*reference.elem,
+            ty => ty,
+        };
+        let wrapped = wrapped_type(ty);
+        let shared =
+            wrapped.filter(|(wrapper, _)| SHARING.iter().any(|sharing| wrapper == sharing));
+        let ty = match &*param.pat {
+            pattern if binds(pattern) => ty,
+            Pat::TupleStruct(extractor)
+                if extractor.elems.len() == 1 && binds(&extractor.elems[0]) =>
+            {
+                wrapped?.1
+            }
+            _ => return None,
+        };
+        crate::args::check_context_type(ty).ok()?;
+        Some(Param { ty: ty.clone(), shared: shared.map(|(_, inner)| inner.clone()) })
+    })
+}
+
+fn named_type(path: &impl ToTokens) -> Type {
+    syn::parse2(path.to_token_stream()).unwrap_or_else(|_| Type::Verbatim(path.to_token_stream()))
+}
+
+fn guess(expr: &Expr) -> Option<Type> {
+    let (qself, path) = match peel(expr) {
+        Expr::Struct(literal) => (&literal.qself, &literal.path),
+        Expr::Path(path) => (&path.qself, &path.path),
+        Expr::Call(call) => match plain_expr(&call.func) {
+            Expr::Path(path) => (&path.qself, &path.path),
+            _ => return None,
+        },
+        Expr::Cast(cast) => return Some((*cast.ty).clone()),
+        _ => return None,
+    };
+    let ty = match qself {
+        Some(qself) => (*qself.ty).clone(),
+        None => named_type(&type_in(path, matches!(peel(expr), Expr::Path(_)))?),
+    };
+    crate::args::check_context_type(&ty).ok().map(|()| ty)
+}
+
+/// `module::Type` from `module::Type`, `module::Type::Variant` or `module::Type::function`.
+fn type_in(path: &Path, is_bare: bool) -> Option<Path> {
+    let is_type = |name: &str| starts_uppercase(name) || PRIMITIVES.contains(&name);
+    let names = crate::syntax::path_names(path);
+    let index = match names.as_slice() {
+        [.., owner, _] if is_type(owner) => names.len() - 2,
+        // A constant, whose name says nothing of its type.
+        [.., last] if is_bare && last.len() > 1 && !last.contains(char::is_lowercase) => {
+            return None;
+        }
+        [.., last] if starts_uppercase(last) => names.len() - 1,
+        _ => return None,
+    };
+    let has_arguments = !matches!(path.segments[index].arguments, PathArguments::None);
+    if UNTELLABLE.contains(&names[index].as_str()) && !has_arguments {
+        return None;
+    }
+    Some(Path {
+        leading_colon: path.leading_colon,
+        segments: path.segments.iter().take(index + 1).cloned().collect(),
+    })
+}

@@ -1,0 +1,270 @@
+//! What one function installs, reads and demands, with every misuse reported.
+
+use proc_macro2::{Span, TokenStream};
+use syn::{Error, Type};
+
+use crate::default_set;
+use crate::init::{Init, TypeSource};
+use crate::item::Function;
+use crate::params::{self, ContextParam};
+use crate::request::{Options, Part, Request};
+use crate::syntax::{Errors, compact, first_span, mentions_variable};
+
+#[derive(Clone)]
+pub(crate) struct ContextType {
+    pub(crate) ty: Type,
+    /// As written, less any module path. Lists are sorted by it, so that their order is free.
+    pub(crate) name: String,
+    /// As written. `None` for a member of the default set, whose path is from another module.
+    path: Option<String>,
+}
+
+impl ContextType {
+    pub(crate) fn new(ty: Type) -> Self {
+        let path = compact(&ty);
+        let generics = path.find(['<', '(', '[']).unwrap_or(path.len());
+        let start =
+            path[..generics].trim_end_matches("::").rfind("::").map_or(0, |index| index + 2);
+        Self { ty, name: path[start..].replace("::<", "<"), path: Some(path.replace("::<", "<")) }
+    }
+
+    pub(crate) fn aliased(name: String, ty: Type) -> Self {
+        Self { ty, name, path: None }
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        match (&self.path, &other.path) {
+            (Some(path), Some(other)) => path == other,
+            _ => self.name == other.name,
+        }
+    }
+}
+
+/// A list of context types, which may end in the crate's default set.
+#[derive(Clone, Default)]
+pub(crate) struct TypeSet {
+    pub(crate) types: Vec<ContextType>,
+    pub(crate) default_set: Option<Span>,
+}
+
+impl TypeSet {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.types.is_empty() && self.default_set.is_none()
+    }
+
+    pub(crate) fn insert(&mut self, new: ContextType) {
+        if !self
+            .types
+            .iter()
+            .any(|known| known.is(&new) && known.path.is_some() == new.path.is_some())
+        {
+            let index = self.types.partition_point(|known| known.name <= new.name);
+            self.types.insert(index, new);
+        }
+    }
+}
+
+pub(crate) struct Entry {
+    pub(crate) inits: Vec<Init>,
+    pub(crate) isolate: bool,
+    pub(crate) global: bool,
+}
+
+pub(crate) struct Plan {
+    pub(crate) private: TokenStream,
+    pub(crate) entry: Option<Entry>,
+    pub(crate) params: Vec<ContextParam>,
+    /// What the body has.
+    pub(crate) granted: TypeSet,
+    /// What must come from outside.
+    pub(crate) needed: TypeSet,
+    pub(crate) check: Check,
+    pub(crate) dispatched: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Check {
+    /// Nothing is needed from outside.
+    None,
+    Runtime,
+    /// Callers prove what is needed.
+    Callers,
+    /// Callers prove the trait's list, which must include what is needed.
+    Trait,
+}
+
+impl Plan {
+    pub(crate) fn new(
+        function: &Function,
+        request: &Request,
+        options: Options,
+        errors: &mut Errors,
+    ) -> Self {
+        let params = params::valid(request);
+        let mut declared = declared_types(&options, &params, request);
+        let declares_nothing = declared.is_empty();
+        let runtime = options.checks_at_run_time();
+        validate_options(function, &options, &params, errors);
+
+        let private = options.private;
+        let entry = (!options.entries.is_empty()).then(|| {
+            let mut entry = Entry { inits: Vec::new(), isolate: false, global: false };
+            for (_, args) in options.entries {
+                entry.isolate |= args.isolate.is_some();
+                entry.global |= args.global.is_some();
+                entry
+                    .inits
+                    .extend(args.inits.into_iter().map(|init| Init::new(init, &function.sig)));
+            }
+            entry
+        });
+
+        let inits = entry.as_ref().map_or(&[][..], |entry| &entry.inits);
+        let mut granted = declared.clone();
+        let mut read_before_install = Vec::new();
+        let mut installed: Vec<ContextType> = Vec::new();
+        for init in inits {
+            let read = types_read_by(init, &params, &declared);
+            read_before_install
+                .extend(read.into_iter().filter(|ty| !installed.iter().any(|other| other.is(ty))));
+            installed.push(ContextType::new(init.ty.clone()));
+            granted.insert(ContextType::new(init.ty.clone()));
+        }
+        let installs_default = inits.iter().any(|init| init.source == TypeSource::Default);
+        declared.types.retain(|ty| {
+            let is_installed = installed.iter().any(|other| other.is(ty))
+                || (installs_default && ty.path.is_none());
+            !is_installed || read_before_install.iter().any(|other| other.is(ty))
+        });
+
+        let check = if !runtime && !declares_nothing && request.has(Part::TraitImpl) {
+            Check::Trait
+        } else if declared.is_empty() {
+            Check::None
+        } else if runtime {
+            Check::Runtime
+        } else {
+            Check::Callers
+        };
+        let plan = Self {
+            private,
+            entry,
+            params,
+            granted,
+            needed: declared,
+            check,
+            dispatched: request.has(Part::Dispatched),
+        };
+        plan.validate(function, errors);
+        plan
+    }
+
+    /// An entry need not be given what it installs, which takes knowing the default set's members.
+    pub(crate) fn needs_default_members(&self) -> Option<Span> {
+        self.needed
+            .default_set
+            .filter(|_| self.entry.as_ref().is_some_and(|entry| !entry.inits.is_empty()))
+    }
+
+    fn validate(&self, function: &Function, errors: &mut Errors) {
+        let name = &function.sig.ident;
+        if self.needs_default_members().is_some() {
+            return;
+        }
+        if function.is_destructor() && self.check != Check::None {
+            errors.at(name, "a destructor can't require context, because a miss while unwinding aborts: write `#[context] name: Option<&T>` or call `try_get`");
+        } else if self.check == Check::Callers && function.is_root() {
+            errors.at(name, format!("no caller can give `{name}` its context: install it with `#[entry_context(init = ...)]`"));
+        } else if self.check == Check::Callers && is_exported(function) {
+            errors.at(
+                name,
+                "callers of an exported function can't be checked: add `check = runtime`",
+            );
+        }
+    }
+}
+
+pub(crate) fn is_exported(function: &Function) -> bool {
+    function.has_attribute(&["no_mangle", "export_name", "unsafe"])
+}
+
+fn declared_types(options: &Options, params: &[ContextParam], request: &Request) -> TypeSet {
+    let mut declared = TypeSet::default();
+    for args in options.lists() {
+        args.types.iter().for_each(|ty| declared.insert(ContextType::new(ty.clone())));
+        declared.default_set = declared.default_set.or(args.default_set);
+    }
+    for param in params.iter().filter(|param| !param.optional) {
+        declared.insert(ContextType::new(param.ty.clone()));
+    }
+
+    // A bare attribute means the default set, unless something nearer says what is needed.
+    let mut attributes = options.own.iter().chain(options.inherited.iter().rev());
+    let nearest = attributes.find(|(_, args)| args.skip.is_none());
+    let only_changes_the_check = !declared.is_empty() && options.checks_at_run_time();
+    if let Some((span, args)) = nearest {
+        if args.names_nothing() && params.is_empty() && !only_changes_the_check {
+            declared.default_set = Some(*span);
+        }
+    }
+    if let Some(members) = default_set::members(request) {
+        declared.default_set = None;
+        members.into_iter().for_each(|member| declared.insert(member));
+    }
+    declared
+}
+
+/// The declared types that `init` plainly reads, through a parameter or `context!`.
+fn types_read_by(init: &Init, params: &[ContextParam], declared: &TypeSet) -> Vec<ContextType> {
+    let text = compact(&init.expr);
+    let by_macro = declared
+        .types
+        .iter()
+        .filter(|ty| text.contains(&format!("context!({})", ty.path.as_ref().unwrap_or(&ty.name))));
+    let by_param = params.iter().filter(|param| {
+        !param.optional && param.names().iter().any(|name| mentions_variable(&init.expr, name))
+    });
+    by_macro.cloned().chain(by_param.map(|param| ContextType::new(param.ty.clone()))).collect()
+}
+
+fn validate_options(
+    function: &Function,
+    options: &Options,
+    params: &[ContextParam],
+    errors: &mut Errors,
+) {
+    if let Some(constness) = &function.sig.constness {
+        errors.at(constness, "a `const fn` can't use context: remove `const` or the attribute");
+    }
+    for (span, args) in &options.entries {
+        if function.body.is_err() {
+            errors.push(Error::new(
+                *span,
+                "an entry needs a body: put `#[entry_context]` on the impl's method",
+            ));
+        } else if args.inits.is_empty() && args.isolate.is_none() {
+            errors.push(Error::new(
+                *span,
+                "nothing to install: write `#[entry_context(init = VALUE)]`",
+            ));
+        } else if let (Some(global), true) = (args.global, args.inits.is_empty()) {
+            errors.push(Error::new(global, "`global` needs a value: add `init = VALUE`"));
+        }
+    }
+    for (_, args) in &options.own {
+        if let Some(span) = args.no_dyn {
+            errors.push(Error::new(span, "`dyn = false` goes on a trait: remove it here"));
+        }
+        let Some(skip) = args.skip else { continue };
+        if !args.names_nothing() || args.runtime.is_some() {
+            errors.push(Error::new(skip, "`skip` stands alone: write `#[with_context(skip)]`, and any new list in a second attribute"));
+        } else if let (Some(param), 1, []) =
+            (params.first(), options.own.len(), &options.entries[..])
+        {
+            errors.push(Error::new(
+                first_span(&param.pattern),
+                "a skipped function has no context: remove `skip` or `#[context]`",
+            ));
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The where-clauses that demand context of callers and grant it to a body.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote_spanned};
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::visit_mut::VisitMut;
+use syn::{CapturedParam, GenericParam, PreciseCapture, Signature, Token, WherePredicate};
+
+use crate::default_set;
+use crate::plan::{Check, Plan, TypeSet};
+use crate::syntax::{first_span, generate, generate_at};
+
+/// `(A, (B, tail))`
+pub(crate) fn type_list(types: &[impl ToTokens], tail: TokenStream) -> TokenStream {
+    types.iter().rev().fold(tail, |rest, ty| generate!((#ty, #rest)))
+}
+
+pub(crate) fn list_of(set: &TypeSet) -> TokenStream {
+    let types: Vec<&syn::Type> = set.types.iter().map(|context| &context.ty).collect();
+    let tail = set.default_set.map(default_set::module);
+    type_list(&types, tail.map_or_else(|| generate!(()), |module| generate!(#module::Types)))
+}
+
+/// Lets the body use `set`, and asks nothing of callers.
+pub(crate) fn grant(sig: &mut Signature, set: &TypeSet, private: &TokenStream) {
+    if set.is_empty() {
+        return;
+    }
+    let each = set.types.iter().map(|context| {
+        let ty = &context.ty;
+        generate_at!(first_span(ty)=> #private::Has<#ty, #private::Present>)
+    });
+    let default = set.default_set.map(default_set::module).map(|module| generate!(#module::Grants));
+    let bounds = each.chain(default);
+    add_predicates(sig, generate!(for<'__caller> #private::Caller<'__caller>: #(#bounds)+*));
+}
+
+/// Adds the type parameter that carries the callers' proof.
+pub(crate) fn demand(sig: &mut Signature, plan: &Plan) {
+    if !matches!(plan.check, Check::Callers | Check::Trait) {
+        return;
+    }
+    let private = &plan.private;
+    // Compilers that can't explain a missing context name this parameter instead.
+    let proof = Ident::new("__MissingContext", Span::mixed_site());
+    let listed = plan.needed.types.iter().map(|context| {
+        let ty = &context.ty;
+        generate_at!(first_span(ty)=> #private::AddToTheTraitsContextList<#ty>)
+    });
+    let default =
+        plan.needed.default_set.map(default_set::module).map(|module| generate!(#module::Listed));
+    let listed = listed.chain(default);
+    add_predicates(sig, generate!(#proof: 'static #(+ #listed)*));
+    if plan.check == Check::Callers {
+        let list = list_of(&plan.needed);
+        add_predicates(sig, generate!(#list: #private::Needs<#proof>));
+    }
+
+    sig.generics.params.push(GenericParam::Type(proof.clone().into()));
+    let brackets = sig.ident.span();
+    sig.generics.lt_token.get_or_insert(Token![<](brackets));
+    sig.generics.gt_token.get_or_insert(Token![>](brackets));
+    CaptureProof(proof).visit_return_type_mut(&mut sig.output);
+}
+
+pub(crate) fn add_predicates(sig: &mut Signature, predicates: TokenStream) {
+    let parsed = Punctuated::<WherePredicate, Token![,]>::parse_terminated.parse2(predicates);
+    let clause = sig.generics.make_where_clause();
+    clause.predicates.extend(parsed.expect("context types were parsed as types"));
+}
+
+/// `use<..>` must list every type parameter.
+struct CaptureProof(Ident);
+
+impl VisitMut for CaptureProof {
+    fn visit_precise_capture_mut(&mut self, capture: &mut PreciseCapture) {
+        capture.params.push(CapturedParam::Ident(self.0.clone()));
+    }
+}
+
+/// A call whose panic is reported at the user's own line, which takes the user's own span.
+pub(crate) fn call_at(
+    span: Span,
+    receiver: &Ident,
+    method: &str,
+    ty: &impl ToTokens,
+    argument: &TokenStream,
+) -> TokenStream {
+    let method = Ident::new(method, span);
+    quote_spanned!(span=> #receiver.#method::<#ty>(#argument))
+}

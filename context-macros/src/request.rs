@@ -1,0 +1,206 @@
+//! All that has been asked of one item, in a form that can be written back as an attribute.
+//!
+//! Stacked attributes, and those on enclosing blocks, each add a part to one hidden
+//! `#[apply(part(..) part(..))]` at the end of the item's attributes.
+
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::{Attribute, Meta, Path};
+
+use crate::args::{EntryArgs, WithArgs};
+use crate::syntax::{Errors, compact, ends_with, generate, is_named, path_names};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    /// The arguments of the item's own `#[entry_context]`.
+    Entry,
+    /// The arguments of the item's own `#[with_context]`.
+    With,
+    /// The arguments of a `#[with_context]` on an enclosing block.
+    Block,
+    /// `#[context]` parameters, already taken out of the signature.
+    Params,
+    /// The members of the default set, as `Name = alias`.
+    Defaults,
+    /// The traits that enclosing annotated modules declare.
+    Traits,
+    /// The function is in an annotated impl of a trait.
+    TraitImpl,
+    /// The function is a trait's method that `dyn Trait` reaches through a wrapper.
+    Dispatched,
+}
+
+const NAMES: [(Part, &str); 8] = [
+    (Part::Entry, "entry"),
+    (Part::With, "with"),
+    (Part::Block, "block"),
+    (Part::Params, "params"),
+    (Part::Defaults, "defaults"),
+    (Part::Traits, "traits"),
+    (Part::TraitImpl, "trait_impl"),
+    (Part::Dispatched, "dispatched"),
+];
+
+#[derive(Clone)]
+struct Written {
+    part: Part,
+    /// The attribute that asked for it.
+    span: Span,
+    tokens: TokenStream,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Request(Vec<Written>);
+
+/// The attributes' arguments, parsed.
+pub(crate) struct Options {
+    pub(crate) entries: Vec<(Span, EntryArgs)>,
+    pub(crate) own: Vec<(Span, WithArgs)>,
+    pub(crate) inherited: Vec<(Span, WithArgs)>,
+    /// The path of the runtime's hidden module.
+    pub(crate) private: TokenStream,
+}
+
+impl Request {
+    pub(crate) fn parse(tokens: TokenStream) -> Self {
+        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        let written = tokens.chunks(2).filter_map(|pair| {
+            let [TokenTree::Ident(name), TokenTree::Group(group)] = pair else { return None };
+            let (part, _) = NAMES.iter().find(|(_, known)| name == known)?;
+            Some(Written { part: *part, span: name.span(), tokens: group.stream() })
+        });
+        Self(written.collect())
+    }
+
+    pub(crate) fn add(&mut self, part: Part, tokens: TokenStream) {
+        self.0.push(Written { part, span: Span::call_site(), tokens });
+    }
+
+    /// Takes over what earlier attributes left on the item.
+    pub(crate) fn absorb(&mut self, attributes: &mut Vec<Attribute>) {
+        let mut earlier = Vec::new();
+        attributes.retain(|attribute| match &attribute.meta {
+            Meta::List(list) if is_apply(attribute) => {
+                earlier.extend(Self::parse(list.tokens.clone()).0);
+                false
+            }
+            _ => true,
+        });
+        self.0.splice(..0, earlier);
+    }
+
+    /// Adds what the item's own attributes will ask for, and leaves them in place.
+    pub(crate) fn foresee(&mut self, attributes: &[Attribute]) {
+        for attribute in attributes {
+            let tokens = attribute.meta.require_list().map(|list| list.tokens.clone());
+            if is_named(attribute, "with_context") {
+                self.add(Part::With, tokens.unwrap_or_default());
+            } else if is_named(attribute, "entry_context") {
+                self.add(Part::Entry, tokens.unwrap_or_default());
+            }
+        }
+    }
+
+    /// What a block hands down to the items in it.
+    pub(crate) fn for_members(&self) -> Self {
+        let handed_down = self.0.iter().filter_map(|written| {
+            let part = match written.part {
+                Part::With | Part::Block => Part::Block,
+                Part::Traits => Part::Traits,
+                _ => return None,
+            };
+            Some(Written { part, ..written.clone() })
+        });
+        Self(handed_down.collect())
+    }
+
+    pub(crate) fn remove(&mut self, part: Part) {
+        self.0.retain(|written| written.part != part);
+    }
+
+    pub(crate) fn has(&self, part: Part) -> bool {
+        self.0.iter().any(|written| written.part == part)
+    }
+
+    pub(crate) fn tokens(&self, part: Part) -> TokenStream {
+        self.each(part).map(|(_, tokens)| tokens).collect()
+    }
+
+    fn each(&self, part: Part) -> impl Iterator<Item = (Span, TokenStream)> {
+        let matching = self.0.iter().filter(move |written| written.part == part);
+        matching.map(|written| (written.span, written.tokens.clone()))
+    }
+
+    pub(crate) fn options(&self, errors: &mut Errors) -> Options {
+        let mut lists = |part| -> Vec<(Span, WithArgs)> {
+            self.each(part).map(|(span, tokens)| (span, WithArgs::parse(tokens, errors))).collect()
+        };
+        let (own, mut inherited) = (lists(Part::With), lists(Part::Block));
+        let entries: Vec<(Span, EntryArgs)> = self
+            .each(Part::Entry)
+            .map(|(span, tokens)| (span, EntryArgs::parse(tokens, errors)))
+            .collect();
+
+        let in_entries = entries.iter().map(|(_, args)| &args.krate);
+        let in_lists = own.iter().chain(&inherited).map(|(_, args)| &args.krate);
+        let private = private_module(in_entries.chain(in_lists).flatten(), errors);
+        if own.iter().any(|(_, args)| args.skip.is_some()) {
+            inherited.clear();
+        }
+        Options { entries, own, inherited, private }
+    }
+
+    pub(crate) fn to_attribute(&self, private: &TokenStream) -> Attribute {
+        let attribute = generate!(#[#private::apply(#self)]);
+        let parsed = syn::parse::Parser::parse2(Attribute::parse_outer, attribute);
+        parsed.expect("a path and a group are an attribute").remove(0)
+    }
+}
+
+impl ToTokens for Request {
+    fn to_tokens(&self, output: &mut TokenStream) {
+        for Written { part, span, tokens } in &self.0 {
+            let names = NAMES.iter().filter(|(known, _)| known == part);
+            output.extend(names.map(|(_, name)| TokenTree::from(Ident::new(name, *span))));
+            Group::new(proc_macro2::Delimiter::Parenthesis, tokens.clone()).to_tokens(output);
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn lists(&self) -> impl Iterator<Item = &WithArgs> {
+        self.inherited.iter().chain(&self.own).map(|(_, args)| args)
+    }
+
+    pub(crate) fn checks_at_run_time(&self) -> bool {
+        self.lists().any(|args| args.runtime.is_some())
+    }
+
+    pub(crate) fn skips(&self) -> bool {
+        self.own.iter().any(|(_, args)| args.skip.is_some())
+    }
+}
+
+fn is_apply(attribute: &Attribute) -> bool {
+    is_named(attribute, "apply")
+        && ends_with(&path_names(attribute.path()), &["__private", "apply"])
+}
+
+fn private_module<'a>(
+    mut paths: impl Iterator<Item = &'a Path>,
+    errors: &mut Errors,
+) -> TokenStream {
+    let Some(first) = paths.next() else {
+        return generate!(::context_runtime::__private);
+    };
+    for other in paths.filter(|other| compact(other) != compact(first)) {
+        errors.at(
+            other,
+            format!(
+                "one function uses one copy of the library: write `crate = {}` here too",
+                compact(first)
+            ),
+        );
+    }
+    generate!(#first::__private)
+}

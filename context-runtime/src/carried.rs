@@ -1,0 +1,114 @@
+//! The wrapper around every annotated async function, async block and `stream!`.
+
+use std::future::Future;
+use std::mem;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use pin_project_lite::pin_project;
+
+use crate::capture::Capture;
+use crate::raw::State;
+
+pin_project! {
+    /// Runs and drops `inner` under the context it was made in, unless a scope covers that.
+    #[derive(Debug)]
+    #[must_use = "futures do nothing unless you `.await` or poll them"]
+    pub struct Carried<T> {
+        // Not an `Option` that `drop` could empty: each layer of type between two async functions
+        // counts against the compiler's depth limit. Instead `drop` switches the context, `inner`
+        // is dropped, and `context` switches back.
+        #[pin]
+        inner: T,
+        context: SwitchBack,
+    }
+
+    impl<T> PinnedDrop for Carried<T> {
+        #[inline]
+        fn drop(this: Pin<&mut Self>) {
+            let context = this.project().context;
+            if !context.0.is_current() {
+                context.switch();
+            }
+        }
+    }
+}
+
+/// The captured context. During a drop, the context to return to.
+#[derive(Debug)]
+struct SwitchBack(Capture);
+
+impl SwitchBack {
+    #[cold]
+    #[inline(never)]
+    fn switch(&mut self) {
+        let back = self.0.lend_elsewhere().map_or_else(Capture::now, |previous| Capture {
+            place: previous.place,
+            frame: previous.into_frame(),
+        });
+        // If a destructor panics here, `back` is in place already.
+        drop(mem::replace(&mut self.0, back));
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn switch_back(&mut self) {
+        drop(State::new(mem::take(&mut self.0.frame), self.0.place).make_current());
+    }
+}
+
+impl Drop for SwitchBack {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.0.is_current() {
+            self.switch_back();
+        }
+    }
+}
+
+impl<T> Carried<T> {
+    #[inline]
+    pub fn new(inner: T) -> Self {
+        Self::under(Capture::now(), inner)
+    }
+
+    #[inline]
+    pub fn under(capture: Capture, inner: T) -> Self {
+        Self { inner, context: SwitchBack(capture) }
+    }
+}
+
+impl<F: Future> Future for Carried<F> {
+    type Output = F::Output;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let this = self.project();
+        let _lent = this.context.0.lend();
+        this.inner.poll(cx)
+    }
+}
+
+#[cfg(feature = "futures")]
+impl<S: futures_core::Stream> futures_core::Stream for Carried<S> {
+    type Item = S::Item;
+
+    #[inline]
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<S::Item>> {
+        let this = self.project();
+        let _lent = this.context.0.lend();
+        this.inner.poll_next(cx)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let _restored = self.context.0.enter();
+        self.inner.size_hint()
+    }
+}
+
+#[cfg(feature = "futures")]
+impl<S: futures_core::FusedStream> futures_core::FusedStream for Carried<S> {
+    fn is_terminated(&self) -> bool {
+        self.inner.is_terminated()
+    }
+}

@@ -1,0 +1,111 @@
+//! Implicit request context, checked at compile time.
+//!
+//! A handler installs a value with [`#[entry_context]`](entry_context), and any function below it
+//! reads the value with [`#[with_context]`](with_context). No call site changes, spawned tasks
+//! inherit the value, and a call from where it is missing does not compile.
+//!
+//! ```
+//! use context_runtime::{entry_context, with_context};
+//!
+//! struct Request { id: u64 }
+//!
+//! #[entry_context(init = Request { id })]
+//! async fn handler(id: u64) -> String {
+//!     tokio::spawn(load(7)).await.unwrap()
+//! }
+//!
+//! #[with_context]
+//! async fn load(user: u64, #[context] request: &Request) -> String {
+//!     format!("request {} loads user {user}", request.id)
+//! }
+//!
+//! # #[tokio::main] async fn main() {
+//! assert_eq!(handler(1).await, "request 1 loads user 7");
+//! # }
+//! ```
+//!
+//! A context value is any `Send + Sync + 'static` type, and is found by its type. It is shared and
+//! immutable: shadow it in an inner scope, or put a `OnceLock` or `Mutex` inside it.
+//!
+//! # What code sees
+//!
+//! 1. A call sees its caller's context. Functions without attributes pass it through.
+//! 2. Futures and closures made by annotated code remember where they were made, and run under
+//!    that context on any task or thread. Futures drop under it too.
+//! 3. If you wrap such a future or closure in a scope yourself, your scope wins.
+//! 4. Nothing stays installed on a thread after a poll or call ends, by return or by panic.
+//!
+//! # Features
+//!
+//! Both are on by default. Without them the library works on any executor.
+//!
+//! - `tokio`: `spawn` and `spawn_blocking`.
+//! - `futures`: streams and sinks can be bound, and `stream!` carries its context.
+#![warn(missing_docs)]
+
+mod bound;
+#[doc(hidden)]
+mod capture;
+#[doc(hidden)]
+mod carried;
+mod cover;
+mod defaults;
+#[doc(hidden)]
+mod entry;
+mod envelope;
+#[doc(hidden)]
+mod probe;
+#[doc(hidden)]
+mod proof;
+mod raw;
+mod read;
+mod scope;
+mod snapshot;
+mod spawn;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+
+pub use bound::{Bound, ContextExt};
+#[doc = include_str!("entry_context.md")]
+pub use context_macros::entry_context;
+#[doc = include_str!("with_context.md")]
+pub use context_macros::with_context;
+pub use defaults::set_default;
+pub use envelope::Envelope;
+pub use raw::Ref;
+pub use read::try_get;
+pub use scope::{detached, scope, sync_scope, Scope};
+pub use snapshot::Snapshot;
+#[cfg(feature = "tokio")]
+pub use spawn::{spawn, spawn_blocking};
+
+/// Names the crate's default set of context types. Write it once, at the crate root.
+///
+/// A bare `#[with_context]` then means this set, so functions in the middle never name a type.
+///
+/// ```
+/// use context_runtime::{context, default_context, entry_context, with_context};
+///
+/// struct Request(u64);
+/// struct User(&'static str);
+///
+/// default_context!(Request, User);
+///
+/// #[with_context]
+/// fn describe() -> String {
+///     format!("{} by {}", context!(Request).0, context!(User).0)
+/// }
+///
+/// #[entry_context(init = Request(1), init = User("ada"))]
+/// fn main() {
+///     assert_eq!(describe(), "1 by ada");
+/// }
+/// ```
+#[macro_export]
+macro_rules! default_context {
+    ($($types:tt)*) => {
+        $crate::__private::declare_default_context! { $crate; $($types)* }
+    };
+}

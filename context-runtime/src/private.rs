@@ -1,0 +1,57 @@
+//! What generated code calls. None of it is public API, and all of it is safe to misuse.
+
+pub use core::future::Future;
+pub use core::pin::pin;
+
+pub use context_macros::{apply, declare_default_context};
+
+pub use crate::__block as block;
+pub use crate::capture::Capture;
+pub use crate::carried::Carried;
+pub use crate::entry::{
+    install, install_shared, isolate, make_global, Entry, Inheriting, Isolated, PlainEntry,
+};
+pub use crate::probe::{probe, Chain};
+pub use crate::proof::{
+    AddToTheTraitsContextList, Caller, ContextValue, Has, IsGuessedType, Needs, Present,
+    SingleDefault, TypeList,
+};
+pub use crate::read::{read, Held};
+pub use crate::spawn::{bind_job, bind_task};
+
+/// A block from this crate's edition, in which the temporaries of the last expression live to the
+/// end of the enclosing statement, just as they would without the block.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __block {
+    ($($content:tt)*) => {{ $($content)* }};
+}
+
+/// Tells the compiler a type from a branch that never runs.
+pub fn unreachable<T>() -> T {
+    unreachable!()
+}
+
+/// `!`, which can't be written outside return position.
+pub type Never = <fn() -> ! as Returns>::Output;
+
+pub trait Returns {
+    type Output;
+}
+impl<T> Returns for fn() -> T {
+    type Output = T;
+}
+
+/// As a receiver, `<() as SizedOnly<Self>>::This` hides a trait's method from `dyn Trait`, which
+/// has an inherent method of the same name.
+pub trait SizedOnly<T: ?Sized> {
+    type This: ?Sized;
+}
+impl<T> SizedOnly<T> for () {
+    type This = T;
+}
+
+/// Shadowed by the crate root's own item when `default_context!` names a single type.
+pub mod fallback {
+    pub use crate::proof::NoSingleDefault as __SingleDefaultContext;
+}

@@ -1,0 +1,135 @@
+//! The compile-time check. `docs/architecture.md` explains why it works.
+//!
+//! A list of types is nested pairs, `(A, (B, ()))`, and so is its proof.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use crate::read::Held;
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can't be a context value",
+    label = "not `Send + Sync`",
+    note = "a context value is shared between threads: use `Arc` for `Rc`, and `Mutex` or `OnceLock` for `Cell` and `RefCell`"
+)]
+pub trait ContextValue: Send + Sync + Sized + 'static {}
+#[diagnostic::do_not_recommend]
+impl<T: Send + Sync + 'static> ContextValue for T {}
+
+#[derive(Debug)]
+pub struct Caller<'c>(PhantomData<&'c ()>);
+#[derive(Debug)]
+pub struct Absent;
+#[derive(Debug)]
+pub struct Granted<W>(PhantomData<W>);
+pub type Present = Granted<()>;
+
+/// The grant. It holds for both `Absent` and `Present`, so anyone may call a function that states
+/// it. Inside that function the solver prefers the where-clause and infers `Present`. The clause
+/// must be higher-ranked: a clause with no parameters loses to the impls.
+pub trait Has<T: ContextValue, P> {}
+impl<T: ContextValue> Has<T, Absent> for Caller<'_> {}
+
+// Today's solver rejects this impl while `W` is unknown, which leaves `Absent` and so the message
+// on `InScope`. The next solver calls it ambiguous: still an error, with a plainer message.
+impl<T: ContextValue, W> Has<T, Granted<W>> for Caller<'_>
+where
+    W: for<'b> Echo<'b>,
+    (for<'b> fn(&'b (), <W as Echo<'b>>::Out),): Same<(for<'b> fn(&'b (), &'b ()),)>,
+{
+}
+pub trait Echo<'b> {
+    type Out;
+}
+impl<'b> Echo<'b> for () {
+    type Out = &'b ();
+}
+pub trait Same<T> {}
+impl<T> Same<T> for T {}
+
+/// The demand for one type.
+#[diagnostic::on_unimplemented(
+    message = "missing context `{Self}`",
+    label = "this needs `{Self}`",
+    note = "add `#[with_context({Self})]` or `#[entry_context(init = ...)]` to the calling function"
+)]
+pub trait InScope<P> {}
+#[cfg(not(context_unchecked))]
+#[diagnostic::do_not_recommend]
+impl<T: ContextValue, P: IsPresent> InScope<P> for T where Caller<'static>: Has<T, P> {}
+#[cfg(context_unchecked)]
+impl<T> InScope<Present> for T {}
+
+#[cfg(not(context_unchecked))]
+pub trait IsPresent {}
+#[cfg(not(context_unchecked))]
+impl IsPresent for Present {}
+
+/// The demand for a list. It folds the proofs into one type, so turbofish takes one more `_`.
+pub trait Needs<Proof> {}
+impl Needs<()> for () {}
+impl<T: InScope<P>, Rest: Needs<Q>, P, Q> Needs<(P, Q)> for (T, Rest) {}
+
+/// Holds for every real proof, but for a type parameter only where it is stated. So an impl's
+/// method can state it only for types that the trait's method does. Errors show this name.
+pub trait AddToTheTraitsContextList<T> {}
+impl<T, P, Q> AddToTheTraitsContextList<T> for (P, Q) {}
+
+pub trait TypeList {
+    fn contains(type_id: TypeId) -> bool;
+
+    /// Panics unless every type can be read.
+    #[track_caller]
+    fn require(held: &Held, function: &'static str);
+}
+
+impl TypeList for () {
+    fn contains(_: TypeId) -> bool {
+        false
+    }
+
+    #[inline]
+    fn require(_: &Held, _: &'static str) {}
+}
+
+impl<T: ContextValue, Rest: TypeList> TypeList for (T, Rest) {
+    fn contains(type_id: TypeId) -> bool {
+        type_id == TypeId::of::<T>() || Rest::contains(type_id)
+    }
+
+    #[inline]
+    fn require(held: &Held, function: &'static str) {
+        held.required::<T>(function);
+        Rest::require(held, function);
+    }
+}
+
+/// Checks the type that was read from the shape of an `init` expression.
+#[diagnostic::on_unimplemented(
+    message = "this `init` is a `{Self}`, but it reads like a `{Guess}`",
+    label = "the attribute can't tell this type",
+    note = "state it: `init: {Self} = ...`"
+)]
+pub trait IsGuessedType<Guess> {
+    fn confirm(self) -> Guess;
+}
+#[diagnostic::do_not_recommend]
+impl<T> IsGuessedType<T> for T {
+    #[inline]
+    fn confirm(self) -> T {
+        self
+    }
+}
+
+#[derive(Debug)]
+pub struct NoSingleDefault;
+
+#[diagnostic::on_unimplemented(
+    message = "can't tell the type of this `init`",
+    label = "and the crate has no single default context to fall back on",
+    note = "state it: `init: Type = ...`"
+)]
+pub trait SingleDefault {
+    const CHECK: () = ();
+}
+impl SingleDefault for () {}
