@@ -6,6 +6,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Error, Expr, LitBool, Path, Result, Token, Type};
 
 use crate::syntax::{Errors, mentions};
+use crate::types::ContextType;
 
 pub(crate) struct InitArg {
     pub(crate) stated: Option<Type>,
@@ -22,7 +23,7 @@ pub(crate) struct EntryArgs {
 
 #[derive(Default)]
 pub(crate) struct WithArgs {
-    pub(crate) types: Vec<Type>,
+    pub(crate) types: Vec<ContextType>,
     pub(crate) default_set: Option<Span>,
     pub(crate) runtime: Option<Span>,
     pub(crate) skip: Option<Span>,
@@ -82,7 +83,7 @@ impl WithArgs {
         let has_value =
             input.peek2(Token![=]) || (input.peek2(Token![:]) && !input.peek2(Token![::]));
         if input.peek2(Token![::]) || !(is_flag || (input.peek(Ident::peek_any) && has_value)) {
-            self.types.push(parse_context_type(input)?);
+            self.types.push(ContextType::parse(input)?);
             return Ok(());
         }
 

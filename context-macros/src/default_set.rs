@@ -5,14 +5,13 @@
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote_spanned};
-use syn::parse::{ParseStream, Parser};
-use syn::{LitStr, Token, Type};
+use syn::Type;
 
-use crate::args::{for_each_argument, parse_context_type};
-use crate::plan::ContextType;
+use crate::args::{WithArgs, for_each_argument, parse_context_type};
 use crate::proof::type_list;
 use crate::request::{Part, Request};
 use crate::syntax::{Errors, first_span, generate, generate_at};
+use crate::types::ContextType;
 
 const MODULE: &str = "__declare_the_types_with_default_context_at_the_crate_root";
 const SINGLE: &str = "__state_the_type_of_this_init";
@@ -55,18 +54,8 @@ pub(crate) fn ask_for_members(
 }
 
 pub(crate) fn members(request: &Request) -> Option<Vec<ContextType>> {
-    let parse = |input: ParseStream| {
-        let mut members = Vec::new();
-        while !input.is_empty() {
-            let name: LitStr = input.parse()?;
-            members.push(ContextType::aliased(name.value(), input.parse()?));
-            input.parse::<Token![,]>()?;
-        }
-        Ok(members)
-    };
-    request
-        .has(Part::Defaults)
-        .then(|| parse.parse2(request.tokens(Part::Defaults)).unwrap_or_default())
+    let members = || WithArgs::parse(request.tokens(Part::Defaults), &mut Errors::default()).types;
+    request.has(Part::Defaults).then(members)
 }
 
 /// The input is `$crate; A, B`.
@@ -94,7 +83,8 @@ pub(crate) fn declare(input: TokenStream) -> TokenStream {
         (0..types.len()).map(|index| format_ident!("__DefaultContext{index}")).collect();
     let members: Vec<TokenStream> = aliases.iter().map(|alias| generate!(crate::#alias)).collect();
     let list = type_list(&members, generate!(()));
-    let names = types.iter().map(|ty| ContextType::new(ty.clone()).name);
+    let named =
+        types.iter().zip(&members).map(|(ty, alias)| ContextType::new(ty.clone()).as_alias(alias));
     let checks = types.iter().map(|ty| generate_at!(first_span(ty)=> #private::install::<#ty>));
     let single = (types.len() == 1).then(|| {
         let name = Ident::new(SINGLE, Span::mixed_site());
@@ -124,7 +114,7 @@ pub(crate) fn declare(input: TokenStream) -> TokenStream {
 
             macro_rules! with_members {
                 ({ $($request:tt)* } $($function:tt)*) => {
-                    #[#private::apply($($request)* defaults(#(#names #members,)*))]
+                    #[#private::apply($($request)* defaults(#(#named,)*))]
                     $($function)*
                 };
             }

@@ -17,6 +17,7 @@ mod plan;
 mod proof;
 mod request;
 mod syntax;
+mod types;
 
 use proc_macro::TokenStream;
 

@@ -1,7 +1,7 @@
 //! What one function installs, reads and demands, with every misuse reported.
 
 use proc_macro2::{Span, TokenStream};
-use syn::{Error, Type};
+use syn::Error;
 
 use crate::default_set;
 use crate::init::{Init, TypeSource};
@@ -9,60 +9,7 @@ use crate::item::Function;
 use crate::params::{self, ContextParam};
 use crate::request::{Options, Part, Request};
 use crate::syntax::{Errors, compact, first_span, mentions_variable};
-
-#[derive(Clone)]
-pub(crate) struct ContextType {
-    pub(crate) ty: Type,
-    /// As written, less any module path. Lists are sorted by it, so that their order is free.
-    pub(crate) name: String,
-    /// As written. `None` for a member of the default set, whose path is from another module.
-    path: Option<String>,
-}
-
-impl ContextType {
-    pub(crate) fn new(ty: Type) -> Self {
-        let path = compact(&ty);
-        let generics = path.find(['<', '(', '[']).unwrap_or(path.len());
-        let start =
-            path[..generics].trim_end_matches("::").rfind("::").map_or(0, |index| index + 2);
-        Self { ty, name: path[start..].replace("::<", "<"), path: Some(path.replace("::<", "<")) }
-    }
-
-    pub(crate) fn aliased(name: String, ty: Type) -> Self {
-        Self { ty, name, path: None }
-    }
-
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        match (&self.path, &other.path) {
-            (Some(path), Some(other)) => path == other,
-            _ => self.name == other.name,
-        }
-    }
-}
-
-/// A list of context types, which may end in the crate's default set.
-#[derive(Clone, Default)]
-pub(crate) struct TypeSet {
-    pub(crate) types: Vec<ContextType>,
-    pub(crate) default_set: Option<Span>,
-}
-
-impl TypeSet {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.types.is_empty() && self.default_set.is_none()
-    }
-
-    pub(crate) fn insert(&mut self, new: ContextType) {
-        if !self
-            .types
-            .iter()
-            .any(|known| known.is(&new) && known.path.is_some() == new.path.is_some())
-        {
-            let index = self.types.partition_point(|known| known.name <= new.name);
-            self.types.insert(index, new);
-        }
-    }
-}
+use crate::types::{ContextType, TypeSet};
 
 pub(crate) struct Entry {
     pub(crate) inits: Vec<Init>,
@@ -120,7 +67,7 @@ impl Plan {
         });
 
         let inits = entry.as_ref().map_or(&[][..], |entry| &entry.inits);
-        let mut granted = declared.clone();
+
         let mut read_before_install = Vec::new();
         let mut installed: Vec<ContextType> = Vec::new();
         for init in inits {
@@ -128,7 +75,6 @@ impl Plan {
             read_before_install
                 .extend(read.into_iter().filter(|ty| !installed.iter().any(|other| other.is(ty))));
             installed.push(ContextType::new(init.ty.clone()));
-            granted.insert(ContextType::new(init.ty.clone()));
         }
         let installs_default = inits.iter().any(|init| init.source == TypeSource::Default);
         declared.types.retain(|ty| {
@@ -136,6 +82,10 @@ impl Plan {
                 || (installs_default && ty.path.is_none());
             !is_installed || read_before_install.iter().any(|other| other.is(ty))
         });
+
+        // Not what was declared: a name that only looked like an installed type must not be granted.
+        let mut granted = declared.clone();
+        installed.into_iter().for_each(|ty| granted.insert(ty));
 
         let check = if !runtime && !declares_nothing && request.has(Part::TraitImpl) {
             Check::Trait
@@ -191,7 +141,7 @@ pub(crate) fn is_exported(function: &Function) -> bool {
 fn declared_types(options: &Options, params: &[ContextParam], request: &Request) -> TypeSet {
     let mut declared = TypeSet::default();
     for args in options.lists() {
-        args.types.iter().for_each(|ty| declared.insert(ContextType::new(ty.clone())));
+        args.types.iter().for_each(|ty| declared.insert(ty.clone()));
         declared.default_set = declared.default_set.or(args.default_set);
     }
     for param in params.iter().filter(|param| !param.optional) {

@@ -8,8 +8,9 @@ use syn::visit_mut::VisitMut;
 use syn::{CapturedParam, GenericParam, PreciseCapture, Signature, Token, WherePredicate};
 
 use crate::default_set;
-use crate::plan::{Check, Plan, TypeSet};
+use crate::plan::{Check, Plan};
 use crate::syntax::{first_span, generate, generate_at};
+use crate::types::TypeSet;
 
 /// `(A, (B, tail))`
 pub(crate) fn type_list(types: &[impl ToTokens], tail: TokenStream) -> TokenStream {
@@ -51,10 +52,9 @@ pub(crate) fn demand(sig: &mut Signature, plan: &Plan) {
     let default =
         plan.needed.default_set.map(default_set::module).map(|module| generate!(#module::Listed));
     let listed = listed.chain(default);
-    add_predicates(sig, generate!(#proof: 'static #(+ #listed)*));
+    add_predicates(sig, generate!(#proof: #private::Proofs #(+ #listed)*));
     if plan.check == Check::Callers {
-        let list = list_of(&plan.needed);
-        add_predicates(sig, generate!(#list: #private::Needs<#proof>));
+        add_predicates(sig, demands(&plan.needed, &proof, private));
     }
 
     sig.generics.params.push(GenericParam::Type(proof.clone().into()));
@@ -62,6 +62,35 @@ pub(crate) fn demand(sig: &mut Signature, plan: &Plan) {
     sig.generics.lt_token.get_or_insert(Token![<](brackets));
     sig.generics.gt_token.get_or_insert(Token![>](brackets));
     CaptureProof(proof).visit_return_type_mut(&mut sig.output);
+}
+
+/// One clause for each type, which gives a shorter error than one for the list.
+fn demands(needed: &TypeSet, proof: &Ident, private: &TokenStream) -> TokenStream {
+    let types: Vec<&syn::Type> = needed.types.iter().map(|context| &context.ty).collect();
+    let mut clauses = TokenStream::new();
+    if !types.is_empty() {
+        let tail = if needed.default_set.is_some() {
+            generate!(#private::DefaultSet)
+        } else {
+            generate!(())
+        };
+        let list = type_list(&types, tail);
+        clauses.extend(generate!(#list: #private::ListTheSameTypesAsTheTrait<#proof>,));
+    }
+    let mut rest = proof.to_token_stream();
+    for ty in types {
+        clauses.extend(generate_at!(first_span(ty)=> #ty: #private::InScope<<#rest as #private::Proofs>::First>,));
+        rest = generate!(<#rest as #private::Proofs>::Rest);
+    }
+    let default = needed.default_set.map(default_set::module);
+    // A callee with the default set alone takes this part of the proof for its own.
+    let listed = default
+        .as_ref()
+        .filter(|_| !needed.types.is_empty())
+        .map(|module| generate!(#rest: #module::Listed,));
+    clauses
+        .extend(default.map(|module| generate!(#module::Types: #private::Needs<#rest>, #listed)));
+    clauses
 }
 
 pub(crate) fn add_predicates(sig: &mut Signature, predicates: TokenStream) {

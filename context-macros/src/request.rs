@@ -20,7 +20,7 @@ pub(crate) enum Part {
     Block,
     /// `#[context]` parameters, already taken out of the signature.
     Params,
-    /// The members of the default set, as `Name = alias`.
+    /// The members of the default set, as aliases.
     Defaults,
     /// The traits that enclosing annotated modules declare.
     Traits,
@@ -73,7 +73,11 @@ impl Request {
     }
 
     pub(crate) fn add(&mut self, part: Part, tokens: TokenStream) {
-        self.0.push(Written { part, span: Span::call_site(), tokens });
+        self.add_at(Span::call_site(), part, tokens);
+    }
+
+    pub(crate) fn add_at(&mut self, span: Span, part: Part, tokens: TokenStream) {
+        self.0.push(Written { part, span, tokens });
     }
 
     /// Takes over what earlier attributes left on the item.

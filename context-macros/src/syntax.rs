@@ -56,6 +56,17 @@ pub(crate) fn starts_uppercase(name: &str) -> bool {
     name.trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
+/// Whether an item nested in the function could not use `name`. An impl's parameters are out of
+/// sight, so any single capital counts.
+pub(crate) fn may_be_generic(name: &Ident, sig: &syn::Signature) -> bool {
+    let text = name.to_string();
+    text == "Self"
+        || text == "_"
+        || (text.len() == 1 && starts_uppercase(&text))
+        || sig.generics.type_params().any(|param| param.ident == *name)
+        || sig.generics.lifetimes().any(|param| param.lifetime.ident == *name)
+}
+
 /// Whether any token but a group, at any depth, passes `test`.
 pub(crate) fn any_token(tokens: TokenStream, test: &mut impl FnMut(&TokenTree) -> bool) -> bool {
     tokens.into_iter().any(|token| match token {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::mem;
 
-use crate::raw::{covering, Effect, Frame, Place, State};
+use crate::raw::{covering, Effect, Frame, Link, Place, State};
 
 /// What code that was captured elsewhere should run under.
 pub(crate) enum Resolved {
@@ -33,6 +33,26 @@ pub(crate) fn resolve(frame: &Frame, place: Place) -> Resolved {
         Some(Effect::Isolates) => merge(frame),
         Some(Effect::Extends | Effect::Replaces) => Resolved::Current,
     }
+}
+
+/// The covering scope moves along to the merged frame, so that it goes on covering.
+#[cold]
+fn switch_to_merged(frame: Frame) -> State {
+    let place = Place::fresh();
+    Link::move_innermost(place);
+    let mut previous = State::new(frame, place).make_current();
+    previous.place = previous.place.marked();
+    previous
+}
+
+/// Undoes a switch, and returns the state that it had made current.
+#[inline]
+pub(crate) fn switch_back(mut previous: State) -> State {
+    if let Some(place) = previous.place.unmarked() {
+        previous.place = place;
+        Link::move_innermost(place);
+    }
+    previous.make_current()
 }
 
 /// The context in which a closure or future was made.
@@ -71,7 +91,7 @@ impl Capture {
         match resolve(&self.frame, self.place) {
             Resolved::Current => None,
             Resolved::Own => Some(self.switch_to(self.frame.clone())),
-            Resolved::Merged(frame) => Some(self.switch_to(frame)),
+            Resolved::Merged(frame) => Some(switch_to_merged(frame)),
         }
     }
 
@@ -90,18 +110,20 @@ impl Capture {
     #[cold]
     #[inline(never)]
     pub(crate) fn lend_elsewhere(&mut self) -> Option<State> {
-        let frame = match resolve(&self.frame, self.place) {
-            Resolved::Current => return None,
-            Resolved::Own => mem::take(&mut self.frame),
-            Resolved::Merged(frame) => frame,
-        };
-        Some(self.switch_to(frame))
+        match resolve(&self.frame, self.place) {
+            Resolved::Current => None,
+            Resolved::Own => {
+                let frame = mem::take(&mut self.frame);
+                Some(self.switch_to(frame))
+            }
+            Resolved::Merged(frame) => Some(switch_to_merged(frame)),
+        }
     }
 
     #[cold]
     #[inline(never)]
     fn take_back(&mut self, previous: State) {
-        let lent = previous.make_current();
+        let lent = switch_back(previous);
         // After a merge this capture still has its own frame.
         if self.frame.is_empty() {
             self.frame = lent.into_frame();
@@ -148,7 +170,7 @@ impl Drop for Restored {
     #[inline]
     fn drop(&mut self) {
         if let Some(previous) = self.previous.take() {
-            drop(previous.make_current());
+            drop(switch_back(previous));
         }
     }
 }

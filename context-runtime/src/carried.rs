@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
-use crate::capture::Capture;
+use crate::capture::{switch_back, Capture};
 use crate::raw::State;
 
 pin_project! {
@@ -53,7 +53,7 @@ impl SwitchBack {
     #[cold]
     #[inline(never)]
     fn switch_back(&mut self) {
-        drop(State::new(mem::take(&mut self.0.frame), self.0.place).make_current());
+        drop(switch_back(State::new(mem::take(&mut self.0.frame), self.0.place)));
     }
 }
 

@@ -124,10 +124,10 @@ impl PlainEntry {
     }
 }
 
-/// Gives the innermost scope a new frame, and so a new place.
+/// Gives the innermost scope a new frame, and so a new place. The values that it loses are
+/// dropped last, so that their destructors find the scope whole.
 #[inline]
-fn update(change: impl FnOnce(Frame) -> Frame) {
-    let frame = change(State::ROOT.make_current().into_frame());
+fn replace_frame(frame: Frame) {
     let place = Place::fresh();
     Link::move_innermost(place);
     drop(State::with_spares(frame, place).make_current());
@@ -135,19 +135,21 @@ fn update(change: impl FnOnce(Frame) -> Frame) {
 
 #[inline]
 pub fn install<T: ContextValue>(value: T) {
-    update(|frame| frame.with(value));
+    replace_frame(Frame::current().with(value));
 }
 
 /// Installs a value that another scope already holds.
 pub fn install_shared<T: ContextValue>(value: impl Into<Ref<T>>) {
     let value = value.into();
-    let value = Ref::erased(&value);
-    update(|frame| Frame::gather([value].into_iter().chain(frame.values())));
+    replace_frame(Frame::gather(
+        [Ref::erased(&value)].into_iter().chain(Frame::current().values()),
+    ));
 }
 
 /// Drops every value whose type is not in `L`.
 pub fn isolate<L: TypeList>() {
-    update(|frame| Frame::gather(frame.values().filter(|value| L::contains(value.type_id()))));
+    let frame = Frame::current();
+    replace_frame(Frame::gather(frame.values().filter(|value| L::contains(value.type_id()))));
 }
 
 /// Makes the installed `T` the process-wide default, unless there is one.

@@ -54,6 +54,8 @@ mod defaults;
 mod entry;
 mod envelope;
 #[doc(hidden)]
+mod hint;
+#[doc(hidden)]
 mod probe;
 #[doc(hidden)]
 mod proof;

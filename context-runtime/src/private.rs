@@ -11,10 +11,11 @@ pub use crate::carried::Carried;
 pub use crate::entry::{
     install, install_shared, isolate, make_global, Entry, Inheriting, Isolated, PlainEntry,
 };
+pub use crate::hint::{unreachable, Never};
 pub use crate::probe::{probe, Chain};
 pub use crate::proof::{
-    AddToTheTraitsContextList, Caller, ContextValue, Has, IsGuessedType, Needs, Present,
-    SingleDefault, TypeList,
+    AddToTheTraitsContextList, Caller, ContextValue, DefaultSet, Has, InScope, IsGuessedType,
+    ListTheSameTypesAsTheTrait, Needs, Present, Proofs, SingleDefault, TypeList,
 };
 pub use crate::read::{read, Held};
 pub use crate::spawn::{bind_job, bind_task};
@@ -25,21 +26,6 @@ pub use crate::spawn::{bind_job, bind_task};
 #[macro_export]
 macro_rules! __block {
     ($($content:tt)*) => {{ $($content)* }};
-}
-
-/// Tells the compiler a type from a branch that never runs.
-pub fn unreachable<T>() -> T {
-    unreachable!()
-}
-
-/// `!`, which can't be written outside return position.
-pub type Never = <fn() -> ! as Returns>::Output;
-
-pub trait Returns {
-    type Output;
-}
-impl<T> Returns for fn() -> T {
-    type Output = T;
 }
 
 /// As a receiver, `<() as SizedOnly<Self>>::This` hides a trait's method from `dyn Trait`, which

@@ -65,8 +65,35 @@ pub trait IsPresent {}
 #[cfg(not(context_unchecked))]
 impl IsPresent for Present {}
 
-/// The demand for a list. It folds the proofs into one type, so turbofish takes one more `_`.
-pub trait Needs<Proof> {}
+/// A list of proofs. Folding them into one type means that turbofish takes just one more `_`.
+pub trait Proofs: 'static {
+    type First: 'static;
+    type Rest: Proofs;
+}
+impl Proofs for () {
+    type First = ();
+    type Rest = ();
+}
+impl<P: 'static, Q: Proofs> Proofs for (P, Q) {
+    type First = P;
+    type Rest = Q;
+}
+
+/// Gives the proofs one place for each type. Errors show this name when an impl's list is shorter.
+pub trait ListTheSameTypesAsTheTrait<Proofs> {}
+impl ListTheSameTypesAsTheTrait<()> for () {}
+impl<Q> ListTheSameTypesAsTheTrait<Q> for DefaultSet {}
+impl<T, Rest: ListTheSameTypesAsTheTrait<Q>, P, Q> ListTheSameTypesAsTheTrait<(P, Q)>
+    for (T, Rest)
+{
+}
+
+/// Ends a list whose remaining proofs are for the default set.
+#[derive(Debug)]
+pub struct DefaultSet;
+
+/// The demand for the default set, whose types a function does not name.
+pub trait Needs<Proofs> {}
 impl Needs<()> for () {}
 impl<T: InScope<P>, Rest: Needs<Q>, P, Q> Needs<(P, Q)> for (T, Rest) {}
 

@@ -6,6 +6,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, Token};
 
 use super::closures::Site;
+use super::variables::Variables;
 use super::{Carrier, chains, spawns, take_outer};
 use crate::syntax::{
     callee_names, ends_with, first_span, generate, generate_at, plain_expr, plain_expr_mut,
@@ -52,10 +53,10 @@ pub(super) fn arguments_mut(call: &mut Expr) -> Option<&mut Punctuated<Expr, Tok
     }
 }
 
-fn site_of_arguments(call: &Expr) -> Site {
+fn site_of_arguments(call: &Expr, variables: &Variables) -> Site {
     let callee = callee_names(call);
     let name = callee.last().map_or("", String::as_str);
-    if spawns::runs_on_a_pool(call, &callee) {
+    if spawns::runs_on_a_pool(call, &callee, variables) {
         Site::Job
     } else if chains::is_iterator_method(name) || COMBINATORS.contains(&name) {
         Site::Adapter
@@ -75,7 +76,7 @@ impl Carrier<'_> {
         if self.visit_chain(call, false) {
             return;
         }
-        let site = site_of_arguments(call);
+        let site = site_of_arguments(call, &self.variables);
         self.bind_spawned(call);
         match call {
             Expr::MethodCall(call) => self.visit_expr_mut(&mut call.receiver),

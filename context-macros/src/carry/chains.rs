@@ -92,6 +92,10 @@ pub(super) fn is_iterator_method(name: &str) -> bool {
     ADAPTERS.contains(&name) || CONSUMERS.contains(&name)
 }
 
+pub(super) fn is_consumer(name: &str) -> bool {
+    CONSUMERS.contains(&name)
+}
+
 fn is_one_of(call: &ExprMethodCall, names: &[&str]) -> bool {
     names.contains(&call.method.to_string().as_str())
 }
@@ -150,7 +154,7 @@ impl Carrier<'_> {
         let Some(length) = length(last, is_iterator) else { return false };
         let source = source_of(last, length);
         if !(is_simple_place(source) || is_value(source))
-            || spawns::is_parallel(source)
+            || spawns::is_parallel(source, &self.variables)
             || has_async_closure(last, length)
         {
             return false;

@@ -30,6 +30,8 @@ pub(super) enum Site {
     Argument,
     /// In a variable that is only called, or that is copied and stays in the function.
     Local,
+    /// The same, where the copies are given to a thread pool.
+    LocalJob,
     /// Anywhere else.
     Stored,
 }
@@ -75,9 +77,12 @@ impl Carrier<'_> {
         self.changes += 1;
         let span = first_span(closure);
         let hold = self.choose_hold(closure, captures, site);
-        let name = match hold {
-            Hold::Borrow => shared_capture_name(span),
-            _ => format_ident!("context_{}", self.changes, span = generated_at(span)),
+        let shared = shared_capture_name(span);
+        let own = format_ident!("context_{}", self.changes, span = generated_at(span));
+        let (name, before) = match hold {
+            Hold::Borrow if closure.capture.is_none() => (shared, None),
+            Hold::Borrow => (own.clone(), Some(generate_at!(span=> let #own = &#shared;))),
+            Hold::Move | Hold::Consume => (own.clone(), Some(generate!(let #own = #capture;))),
         };
         self.lends_capture |= hold == Hold::Borrow;
         if hold == Hold::Move {
@@ -93,7 +98,7 @@ impl Carrier<'_> {
             self.carry_async_body(closure, &name, shared, consume, stays_plain_fn);
         } else {
             let enter = Ident::new(
-                if site == Site::Job { "enter_job" } else { "enter" },
+                if matches!(site, Site::Job | Site::LocalJob) { "enter_job" } else { "enter" },
                 generated_at(span),
             );
             prepend_to_body(
@@ -101,7 +106,7 @@ impl Carrier<'_> {
                 generate_at!(span=> #consume let __restored = #name.#enter(); #shared),
             );
         }
-        (hold != Hold::Borrow).then(|| generate!(let #name = #capture;))
+        before
     }
 
     /// For a closure that is called on the spot, or bound as a whole.
@@ -113,7 +118,7 @@ impl Carrier<'_> {
     }
 
     fn choose_hold(&self, closure: &ExprClosure, captures: Captures, site: Site) -> Hold {
-        if site == Site::Local {
+        if matches!(site, Site::Local | Site::LocalJob) {
             return Hold::Borrow;
         }
         if closure.capture.is_some() || captures == Captures::Nothing {
@@ -127,7 +132,7 @@ impl Carrier<'_> {
                 captures == Captures::MayConsume
                     || mentions(&self.surroundings.sig.output, &["impl", "dyn"])
             }
-            Site::Local | Site::Stored => false,
+            Site::Local | Site::LocalJob | Site::Stored => false,
         };
         if may_escape { Hold::Consume } else { Hold::Borrow }
     }

@@ -118,7 +118,7 @@ impl Carrier<'_> {
             return TokenStream::new();
         }
         let (private, name) = (self.private, shared_capture_name(Span::call_site()));
-        generate!(let #name = &#private::Capture::now();)
+        generate!(let #name = #private::Capture::now();)
     }
 
     /// Visits code that runs later, and returns the statement that must open it.

@@ -10,8 +10,8 @@ use super::closures::{Site, is_inert};
 use super::variables::Captures;
 use super::{Carrier, Surroundings, prepend};
 use crate::syntax::{
-    any_ident, callee_names, compact, ends_with, first_span, generate_at, last_name, mentions,
-    plain_expr_mut, plain_type, starts_uppercase,
+    any_ident, callee_names, compact, ends_with, first_span, generate_at, last_name,
+    may_be_generic, mentions, plain_expr_mut, plain_type, starts_uppercase,
 };
 
 /// How a plain function returns a future or stream, if it does.
@@ -154,16 +154,8 @@ impl Carrier<'_> {
     /// so that a call which needs context is refused there, and not left to miss.
     pub(super) fn visit_typed_value(&mut self, value: &mut Expr, ty: &Type) {
         let Some(pointer) = pointer_in(ty) else { return };
-        let generics = &self.surroundings.sig.generics;
-        let is_generic = |name: &proc_macro2::Ident| {
-            let text = name.to_string();
-            text == "Self"
-                || text == "_"
-                || (text.len() == 1 && starts_uppercase(&text))
-                || generics.type_params().any(|param| param.ident == *name)
-                || generics.lifetimes().any(|param| param.lifetime.ident == *name)
-        };
-        let can_be_constant = !any_ident(pointer, is_generic);
+        let can_be_constant =
+            !any_ident(pointer, |name| may_be_generic(name, self.surroundings.sig));
         for_each_result(value, &mut |result| {
             let Expr::Closure(closure) = result else { return };
             let is_plain = closure.attrs.is_empty()

@@ -2,14 +2,15 @@
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Local, Pat, Stmt};
+use syn::{Block, Expr, Local, Pat, Stmt, Token};
 
 use super::calls::{arguments_mut, is_closure};
 use super::closures::Site;
-use super::variables::Captures;
-use super::{Carrier, pattern_names, strip_unbound};
+use super::variables::{Captures, Variables};
+use super::{Carrier, pattern_names, spawns, strip_unbound};
 use crate::syntax::{
     as_variable, callee_names, ends_with, generate, mentions_variable, plain_expr, plain_expr_mut,
 };
@@ -58,6 +59,8 @@ impl Carrier<'_> {
             moved: false,
             ever_moved: false,
             copied: false,
+            variables: &self.variables,
+            pooled: false,
             spawned: false,
             escapes: false,
         };
@@ -65,12 +68,15 @@ impl Carrier<'_> {
         uses.escapes |= matches!(rest.last(), Some(Stmt::Expr(tail, None)) if self.returns_closure() && mentions_variable(tail, name));
 
         let site = match uses {
+            Uses { pooled: true, spawned: false, .. } => Site::LocalJob,
             Uses { ever_moved: false, .. } => Site::Local,
             Uses { copied: true, escapes: true, .. } if owns => {
                 rest.iter_mut().for_each(|statement| CloneOnUse(name).visit_stmt_mut(statement));
-                Site::Stored
+                if uses.pooled { Site::Job } else { Site::Stored }
             }
+            Uses { copied: true, pooled: true, .. } => Site::LocalJob,
             Uses { copied: true, .. } => Site::Local,
+            Uses { pooled: true, .. } => Site::Job,
             Uses { spawned: true, .. } => Site::Escaping,
             _ => Site::Stored,
         };
@@ -89,6 +95,8 @@ struct Uses<'a> {
     ever_moved: bool,
     /// It is used after a move, so it was `Copy`.
     copied: bool,
+    variables: &'a Variables,
+    pooled: bool,
     spawned: bool,
     escapes: bool,
 }
@@ -139,6 +147,13 @@ impl Uses<'_> {
     }
 }
 
+fn referent(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Reference(borrow) => &borrow.expr,
+        expr => expr,
+    }
+}
+
 fn takes_by_move(expr: &Expr) -> bool {
     match expr {
         Expr::Closure(closure) => closure.capture.is_some(),
@@ -163,6 +178,11 @@ impl Visit<'_> for Uses<'_> {
             }
             Expr::Call(_) | Expr::MethodCall(_) if mentions_variable(expr, self.name) => {
                 let callee = callee_names(expr);
+                let is_argument = |arguments: &Punctuated<Expr, Token![,]>| {
+                    arguments.iter().any(|argument| self.is_it(referent(argument)))
+                };
+                let takes_it = matches!(expr, Expr::Call(syn::ExprCall { args, .. }) | Expr::MethodCall(syn::ExprMethodCall { args, .. }) if is_argument(args));
+                self.pooled |= takes_it && spawns::runs_on_a_pool(expr, &callee, self.variables);
                 self.spawned |= callee.last().is_some_and(|name| name.contains("spawn"));
                 self.escapes |= self.spawned
                     || ["Box", "Arc", "Rc"].iter().any(|owner| ends_with(&callee, &[owner, "new"]));
@@ -198,7 +218,10 @@ impl Visit<'_> for Uses<'_> {
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
-        self.record_tokens(call.tokens.clone());
+        match call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated) {
+            Ok(arguments) => arguments.iter().for_each(|argument| self.visit_expr(argument)),
+            Err(_) => self.record_tokens(call.tokens.clone()),
+        }
     }
 
     fn visit_item(&mut self, _: &syn::Item) {}
@@ -223,6 +246,16 @@ impl VisitMut for CloneOnUse<'_> {
             }
             Expr::Reference(borrow) if as_variable(&borrow.expr) == Some(name) => {}
             _ => visit_mut::visit_expr_mut(self, expr),
+        }
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
+        if let Some(mut arguments) =
+            arguments.ok().filter(|_| mentions_variable(&call.tokens, self.0))
+        {
+            arguments.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+            call.tokens = arguments.into_token_stream();
         }
     }
 

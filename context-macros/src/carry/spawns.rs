@@ -5,6 +5,7 @@ use syn::visit_mut::VisitMut;
 
 use super::Carrier;
 use super::calls::arguments_mut;
+use super::variables::Variables;
 use crate::syntax::{
     as_variable, callee_names, ends_with, first_span, generate, generate_at, mentions, plain_expr,
     plain_expr_mut, starts_uppercase,
@@ -17,18 +18,26 @@ const JOB_SPAWNERS: &[&str] =
 /// Calls whose type depends on what is expected of them, or that choose their own context.
 const LEFT_ALONE: &[&str] = &["collect", "default", "detached", "from", "into", "parse"];
 
-pub(super) fn is_parallel(expr: &Expr) -> bool {
-    let Expr::MethodCall(call) = plain_expr(expr) else { return false };
-    let name = call.method.to_string();
-    name.starts_with("par_") || name == "into_par_iter" || is_parallel(&call.receiver)
+fn names_parallel_work(name: &str) -> bool {
+    name.starts_with("par_") || name == "into_par_iter"
 }
 
-pub(super) fn runs_on_a_pool(call: &Expr, callee: &[String]) -> bool {
+pub(super) fn is_parallel(expr: &Expr, variables: &Variables) -> bool {
+    match plain_expr(expr) {
+        Expr::MethodCall(call) => {
+            names_parallel_work(&call.method.to_string()) || is_parallel(&call.receiver, variables)
+        }
+        expr => as_variable(expr).is_some_and(|name| variables.is_parallel(name)),
+    }
+}
+
+pub(super) fn runs_on_a_pool(call: &Expr, callee: &[String], variables: &Variables) -> bool {
     let name = callee.last().map_or("", String::as_str);
     TASK_SPAWNERS.contains(&name)
         || JOB_SPAWNERS.contains(&name)
+        || names_parallel_work(name)
         || callee.first().is_some_and(|first| first == "rayon" && callee.len() > 1)
-        || is_parallel(call)
+        || is_parallel(call, variables)
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -10,9 +10,9 @@ use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{Expr, ExprClosure, Pat, Stmt};
 
-use super::Surroundings;
+use super::{Surroundings, chains, spawns};
 use crate::syntax::{
-    any_token, as_variable, format_arguments, last_name, plain_expr, starts_uppercase,
+    any_token, as_variable, callee_names, format_arguments, last_name, plain_expr, starts_uppercase,
 };
 
 /// Macros that use only the variables written in their arguments, and declare none.
@@ -86,6 +86,8 @@ pub(super) struct Variables {
     locals: BTreeSet<String>,
     /// Parameters that are references, which a closure can't consume.
     references: BTreeSet<String>,
+    /// Parallel iterators.
+    parallel: BTreeSet<String>,
 }
 
 /// How a closure uses the variables around it.
@@ -173,6 +175,10 @@ impl Variables {
         self.locals.contains(&name_of(name))
     }
 
+    pub(super) fn is_parallel(&self, name: &Ident) -> bool {
+        self.parallel.contains(&name_of(name))
+    }
+
     pub(super) fn is_reference(&self, name: &Ident) -> bool {
         self.references.contains(&name_of(name))
     }
@@ -201,6 +207,16 @@ impl Visit<'_> for Variables {
         // A lone `None` parses as a binding too.
         self.locals.extend(Some(name_of(&binding.ident)).filter(|name| name != "None"));
         visit::visit_pat_ident(self, binding);
+    }
+
+    fn visit_local(&mut self, local: &syn::Local) {
+        let value = local.init.as_ref().map(|init| &*init.expr);
+        let is_collected =
+            |value: &Expr| callee_names(value).last().is_some_and(|name| chains::is_consumer(name));
+        if value.is_some_and(|value| spawns::is_parallel(value, self) && !is_collected(value)) {
+            self.parallel.extend(pattern_names(&local.pat).iter().map(name_of));
+        }
+        visit::visit_local(self, local);
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
@@ -281,6 +297,7 @@ impl Visit<'_> for Uses<'_> {
                     name.filter(|name| self.variables.contains(name) || !starts_uppercase(name));
                 name.into_iter().for_each(|name| self.record(name, by_value));
             }
+            Expr::Verbatim(tokens) => self.record_tokens(tokens.clone()),
             Expr::Field(field) => self.visit_expr(&field.base),
             Expr::Paren(paren) => self.visit_expr(&paren.expr),
             // From a `macro_rules!` caller, whose names are not the ones that the macro binds.

@@ -1,13 +1,13 @@
 //! Impl blocks, traits and modules, which pass their list on to what is in them.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use super::dynamic;
 use crate::item::{Block, Function, Head, Item};
 use crate::plan::is_exported;
 use crate::request::{Options, Part, Request};
-use crate::syntax::{Errors, any_ident, last_name};
+use crate::syntax::{Errors, any_ident, first_span, generate, generate_at, last_name};
 
 /// Traits whose callers can't prove anything, as far as a name tells.
 const STANDARD_TRAITS: &[&str] = &[
@@ -41,6 +41,7 @@ pub(crate) fn block(
         return block.into_token_stream();
     }
     let mut handed_down = request.for_members();
+    let mut aliases = TokenStream::new();
     let own_no_dyn = options.own.iter().find_map(|(_, args)| args.no_dyn);
     match &block.head {
         Head::Trait(_) => {}
@@ -52,6 +53,8 @@ pub(crate) fn block(
         }
         Head::Module(_) => {
             let traits = declared_traits(&block);
+            handed_down.remove(Part::Block);
+            aliases = module_lists(options, &mut handed_down);
             handed_down.add(Part::Traits, quote!(#(#traits)*));
         }
         Head::Impl(syn::ItemImpl { trait_: Some((path, _)), .. }) => {
@@ -75,13 +78,54 @@ pub(crate) fn block(
         Head::Impl(_) => {}
     }
 
+    block.members.push(Item::Other(aliases));
     let for_docs = hand_down(block.clone(), &handed_down, options);
     match dynamic::support(&mut block, &handed_down, options).filter(|_| own_no_dyn.is_none()) {
         Some(support) => {
             let block = hand_down(block, &handed_down, options);
-            crate::syntax::generate!(#[cfg(doc)] #for_docs #[cfg(not(doc))] #block #support)
+            generate!(#[cfg(doc)] #for_docs #[cfg(not(doc))] #block #support)
         }
         None => for_docs.into_token_stream(),
+    }
+}
+
+/// Adds a module's lists to `request`, and returns the module that they name their types through.
+/// There a name resolves whether it is in scope beside the annotated module or inside it.
+fn module_lists(options: &Options, request: &mut Request) -> TokenStream {
+    let mut aliases = Vec::new();
+    for (span, args) in options.inherited.iter().chain(&options.own) {
+        let types = args.types.iter().map(|context| {
+            let (alias, ty) = (format_ident!("Type{}", aliases.len()), &context.ty);
+            let ty = one_module_down(ty, context.path.is_none());
+            aliases.push(generate!(pub type #alias = #ty;));
+            context.as_alias(&generate_at!(first_span(&context.ty)=> self::__context_types::#alias))
+        });
+        let default_set = args.default_set.map(|span| quote_spanned!(span=> ..));
+        let runtime = args.runtime.map(|span| quote_spanned!(span=> check = runtime));
+        let krate = args.krate.as_ref().map(|path| quote!(crate = #path));
+        let arguments: Vec<TokenStream> =
+            types.chain(default_set).chain(runtime).chain(krate).collect();
+        request.add_at(*span, Part::Block, quote!(#(#arguments),*));
+    }
+    generate! {
+        #[allow(private_interfaces, unused)]
+        mod __context_types {
+            use super::super::*;
+            use super::*;
+            #(#aliases)*
+        }
+    }
+}
+
+/// Adjusts a relative path for the module of aliases. An inherited one starts a module further up.
+fn one_module_down(ty: &syn::Type, is_inherited: bool) -> TokenStream {
+    let mut tokens = ty.to_token_stream().into_iter();
+    let (first, rest) =
+        (tokens.next().map(|first| first.to_string()), tokens.collect::<TokenStream>());
+    match first.as_deref() {
+        Some("self") if !is_inherited => generate!(super #rest),
+        Some("self" | "super") => generate!(super::super #rest),
+        _ => ty.to_token_stream(),
     }
 }
 

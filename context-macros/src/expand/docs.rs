@@ -5,8 +5,9 @@ use quote::ToTokens;
 use syn::Visibility;
 
 use crate::item::{Body, Function};
-use crate::plan::{Check, ContextType, Plan};
+use crate::plan::{Check, Plan};
 use crate::syntax::generate;
+use crate::types::ContextType;
 
 /// The signature without hidden parameters, and a line about its context.
 pub(super) fn as_callers_see_it(function: &Function, plan: &Plan) -> TokenStream {

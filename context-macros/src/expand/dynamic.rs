@@ -6,7 +6,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident};
-use syn::visit_mut::{self, VisitMut};
+
 use syn::{
     FnArg, GenericParam, ItemTrait, ReceiverKind, Signature, TraitItemType, Type, TypeParamBound,
 };
@@ -89,6 +89,11 @@ pub(super) fn support(
         }
     }
 
+    // The twin can't name the trait's associated types.
+    methods.retain(|method| {
+        !mentions(&method.sig.output, &["Self"])
+            && !mentions(&parameter_types(&method.sig), &["Self"])
+    });
     let twin = Twin { head, name: format_ident!("__{}Dyn", head.ident), associated: &associated };
     let cfgs = cfg_attributes(&block.attrs);
     let items = twin
@@ -191,12 +196,17 @@ fn is_sized_only(sig: &Signature) -> bool {
         })
 }
 
-fn is_dispatchable(sig: &Signature) -> bool {
+fn parameter_types(sig: &Signature) -> TokenStream {
     let types = sig.inputs.iter().filter_map(|input| match input {
         FnArg::Typed(param) => Some(param.ty.to_token_stream()),
         FnArg::Receiver(_) => None,
     });
-    let types: TokenStream = types.chain([sig.output.to_token_stream()]).collect();
+    generate!(#(#types,)*)
+}
+
+fn is_dispatchable(sig: &Signature) -> bool {
+    let types: TokenStream =
+        [parameter_types(sig), sig.output.to_token_stream()].into_iter().collect();
     let without_projections = compact(&types).replace("Self::", "").replace("<Self as", "");
     let names_self = without_projections
         .split(|c: char| !c.is_alphanumeric() && c != '_')
@@ -216,14 +226,6 @@ struct Twin<'a> {
 }
 
 impl Twin<'_> {
-    /// The twin repeats the trait's associated types under these names.
-    fn associated_names(&self) -> (Vec<&Ident>, Vec<Ident>) {
-        self.associated
-            .iter()
-            .map(|ty| (&ty.ident, format_ident!("__{}{}", self.head.ident, ty.ident)))
-            .unzip()
-    }
-
     fn arguments(&self) -> Vec<TokenStream> {
         let argument = |param: &GenericParam| match param {
             GenericParam::Lifetime(param) => param.lifetime.to_token_stream(),
@@ -239,9 +241,8 @@ impl Twin<'_> {
     }
 
     fn as_supertrait(&self) -> TokenStream {
-        let (name, arguments, the_trait) = (&self.name, self.arguments(), self.the_trait());
-        let (originals, copies) = self.associated_names();
-        generate!(#name<#(#arguments,)* #(#copies = <Self as #the_trait>::#originals),*>)
+        let (name, arguments) = (&self.name, self.arguments());
+        generate!(#name<#(#arguments),*>)
     }
 
     /// The parameters of an impl: the trait's without their defaults, and `extra`.
@@ -253,45 +254,31 @@ impl Twin<'_> {
 
     fn items(&self, methods: &[Method]) -> Vec<TokenStream> {
         let ItemTrait { vis, generics, ident, .. } = self.head;
-        let (name, arguments, the_trait) = (&self.name, self.arguments(), self.the_trait());
-        let (originals, copies) = self.associated_names();
+        let (name, supertrait, the_trait) = (&self.name, self.as_supertrait(), self.the_trait());
         let where_clause = &generics.where_clause;
-        let bounds = self.associated.iter().map(|ty| {
-            let mut bounds = ty.bounds.clone();
-            bounds.iter_mut().for_each(|bound| ToCopies(self).visit_type_param_bound_mut(bound));
-            bounds
-        });
-        let bounds: Vec<_> = bounds.collect();
-        let twins: Vec<(TokenStream, TokenStream)> =
-            methods.iter().map(|method| self.twin_method(method)).collect();
-        let (declarations, definitions): (Vec<_>, Vec<_>) = twins.into_iter().unzip();
+        let (declarations, definitions): (Vec<_>, Vec<_>) =
+            methods.iter().map(|method| self.twin_method(method)).unzip();
         let implementor = self.impl_parameters([generate!(__Implementor: #the_trait)].into_iter());
         let mut items = vec![
-            generate! {
-                #[doc(hidden)]
-                #vis trait #name #generics #where_clause {
-                    #(type #copies: #bounds;)*
-                    #(#declarations)*
-                }
-            },
-            generate! {
-                impl #implementor #name<#(#arguments),*> for __Implementor #where_clause {
-                    #(type #copies = <Self as #the_trait>::#originals;)*
-                    #(#definitions)*
-                }
-            },
+            generate!(#[doc(hidden)] #vis trait #name #generics #where_clause { #(#declarations)* }),
+            generate!(impl #implementor #supertrait for __Implementor #where_clause { #(#definitions)* }),
         ];
 
         let wrappers: Vec<TokenStream> =
             methods.iter().map(|method| self.wrapper(method)).collect();
-        let as_parameter =
-            |(copy, bounds): (&Ident, _)| ToParameters::apply(generate!(#copy: #bounds));
-        let parameters = self.impl_parameters(copies.iter().zip(&bounds).map(as_parameter));
+        let types: Vec<&Ident> = self.associated.iter().map(|ty| &ty.ident).collect();
+        let values: Vec<Ident> = types.iter().map(|ty| format_ident!("__{ty}")).collect();
+        let parameters =
+            self.impl_parameters(values.iter().zip(self.associated).map(|(value, ty)| {
+                let relaxed = ty.bounds.iter().filter(|bound| compact(bound).starts_with('?'));
+                generate!(#value: #(#relaxed)*)
+            }));
+        let arguments = self.arguments();
         let (send, sync) = (generate!(+ ::core::marker::Send), generate!(+ ::core::marker::Sync));
         for markers in [generate!(), send.clone(), sync.clone(), generate!(#send #sync)] {
             items.push(generate! {
                 #[allow(dead_code)]
-                impl #parameters dyn #ident<#(#arguments,)* #(#originals = #copies),*> #markers + '_ #where_clause {
+                impl #parameters dyn #ident<#(#arguments,)* #(#types = #values),*> #markers + '_ #where_clause {
                     #(#wrappers)*
                 }
             });
@@ -302,7 +289,7 @@ impl Twin<'_> {
     /// The method's signature with plain parameter names, and those names.
     fn forwarding(&self, method: &Method) -> (Signature, TokenStream) {
         let mut sig = method.sig.clone();
-        ToCopies(self).visit_signature_mut(&mut sig);
+
         let arguments = sig.inputs.iter_mut().enumerate().map(|(index, input)| match input {
             FnArg::Receiver(receiver) => {
                 receiver.mutability = None;
@@ -343,7 +330,7 @@ impl Twin<'_> {
         let call = forward(&sig, generate!(<Self as #name<#(#generics),*>>::#twin(#arguments)));
         sig.ident.set_span(crate::syntax::generated_at(sig.ident.span()));
         proof::demand(&mut sig, plan);
-        let sig = ToParameters::apply(sig.into_token_stream());
+
         generate!(#(#cfgs)* #(#deprecations)* #[inline] #vis #sig { #call })
     }
 }
@@ -353,51 +340,5 @@ fn forward(sig: &Signature, call: TokenStream) -> TokenStream {
     match sig.safety {
         syn::Safety::Unsafe(keyword) => generate!(#keyword { #call }),
         _ => call,
-    }
-}
-
-/// Rewrites `Self::Item` to the twin's copy of it.
-struct ToCopies<'a>(&'a Twin<'a>);
-
-impl VisitMut for ToCopies<'_> {
-    fn visit_type_path_mut(&mut self, ty: &mut syn::TypePath) {
-        let (originals, copies) = self.0.associated_names();
-        let is_qualified = ty.qself.as_ref().is_some_and(|qself| compact(&qself.ty) == "Self");
-        let on_self =
-            is_qualified || (ty.path.segments.len() == 2 && ty.path.segments[0].ident == "Self");
-        let index = originals.iter().position(|original| **original == last_name(&ty.path));
-        match index.map(|index| &copies[index]).filter(|_| on_self) {
-            Some(copy) => *ty = syn::parse_quote!(Self::#copy),
-            None => visit_mut::visit_type_path_mut(self, ty),
-        }
-    }
-}
-
-/// Rewrites `Self::__Copy` to `__Copy`, which `impl dyn Trait` has as a type parameter.
-struct ToParameters;
-
-impl ToParameters {
-    fn apply(tokens: TokenStream) -> TokenStream {
-        use proc_macro2::{Group, TokenTree};
-
-        let mut output: Vec<TokenTree> = Vec::new();
-        for mut token in tokens {
-            match (&token, output.as_slice()) {
-                (TokenTree::Group(group), _) => {
-                    let mut inner = Group::new(group.delimiter(), Self::apply(group.stream()));
-                    inner.set_span(group.span());
-                    token = inner.into();
-                }
-                (
-                    TokenTree::Ident(name),
-                    [.., TokenTree::Ident(owner), TokenTree::Punct(_), TokenTree::Punct(_)],
-                ) if owner == "Self" && name.to_string().starts_with("__") => {
-                    output.truncate(output.len() - 3);
-                }
-                _ => {}
-            }
-            output.push(token);
-        }
-        output.into_iter().collect()
     }
 }

@@ -1,9 +1,9 @@
 //! Async functions, whose body becomes a wrapped async block.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, Pat, PatType, ReturnType, Signature, Type};
+use syn::{FnArg, Pat, PatType, ReturnType, Signature, Type, TypeParamBound};
 
 use super::function::after_prelude;
 use super::prelude::{Prelude, isolation};
@@ -11,7 +11,8 @@ use crate::carry::{self, Surroundings};
 use crate::item::Body;
 use crate::plan::Plan;
 use crate::syntax::{
-    braces, cfg_attributes, first_span, generate, generate_at, generated_at, plain_type,
+    any_ident, braces, cfg_attributes, compact, first_span, generate, generate_at, generated_at,
+    last_name, may_be_generic, mentions, plain_type, starts_uppercase,
 };
 
 /// Turns `async fn` into `fn -> impl Future`, so that the context is captured at the call.
@@ -21,8 +22,11 @@ pub(super) fn capture_at_call(sig: &mut Signature, body: &Body, plan: &Plan) -> 
     let hint = return_hint(&sig.output, private);
     let prelude = Prelude::new(plan, &sig.ident).statements();
     let arguments = move_arguments(sig);
-    let block =
-        braces(body.span, after_prelude(generate!(#hint #arguments #prelude), carried, body));
+    let mut content = after_prelude(generate!(#hint #arguments #prelude), carried, body);
+    if let Some((helper, expect)) = closure_hint(sig, body) {
+        content = generate!(#helper #expect(#content));
+    }
+    let block = braces(body.span, content);
 
     let keyword = sig.asyncness.take().map_or(body.span, |keyword| keyword.span);
     let output = output_type(&sig.output, private);
@@ -36,6 +40,39 @@ pub(super) fn capture_at_call(sig: &mut Signature, body: &Body, plan: &Plan) -> 
     sig.output = ReturnType::Type(arrow, Box::new(future));
     sig.fn_token.span = keyword;
     wrap(generate_at!(keyword=> async move #block), plan, keyword)
+}
+
+/// A closure takes its signature from an `impl Fn`, which `return_hint` can't name. This gives an
+/// identity function with that bound, and the path to call it by.
+fn closure_hint(sig: &Signature, body: &Body) -> Option<(TokenStream, TokenStream)> {
+    let ReturnType::Type(_, ty) = &sig.output else { return None };
+    let Type::ImplTrait(opaque) = plain_type(ty) else { return None };
+    let bound = opaque.bounds.iter().find(|bound| {
+        matches!(bound, TypeParamBound::Trait(bound) if last_name(&bound.path).trim_start_matches("Async").starts_with("Fn"))
+    })?;
+    let mut outer: Vec<Ident> = Vec::new();
+    any_ident(bound, |name| {
+        if may_be_generic(name, sig) && !outer.contains(name) {
+            outer.push(name.clone());
+        }
+        false
+    });
+    let text = compact(bound);
+    let is_out_of_reach = |name: &Ident| {
+        !starts_uppercase(&name.to_string())
+            || name == "Self"
+            || text.contains(&format!("{name}::"))
+    };
+    let ends_in_statement = matches!(body.content.clone().into_iter().last()?, TokenTree::Punct(last) if last.as_char() == ';');
+    if ends_in_statement
+        || outer.iter().any(is_out_of_reach)
+        || mentions(bound, &["impl"])
+        || text.replace("'static", "").contains('\'')
+    {
+        return None;
+    }
+    let helper = generate!(fn __expect<#(#outer,)* __Closure: #bound>(closure: __Closure) -> __Closure { closure });
+    Some((helper, generate!(__expect::<#(#outer,)* _>)))
 }
 
 /// Keeps `async fn` for the macro that follows, such as `#[tokio::test]`, which needs it.
@@ -95,7 +132,10 @@ pub(crate) fn return_hint(output: &ReturnType, private: &TokenStream) -> TokenSt
     let mut output = output.clone();
     InferImplTrait.visit_return_type_mut(&mut output);
     let ty = output_type(&output, private);
-    generate!(if false { return #private::unreachable::<#ty>(); })
+    let never =
+        matches!(&output, ReturnType::Type(_, ty) if matches!(plain_type(ty), Type::Never(_)));
+    let allow = never.then(|| generate!(#[allow(unreachable_code)]));
+    generate!(#allow if false { return #private::unreachable::<#ty>(); })
 }
 
 /// Rebinds each argument just as the compiler does for `async fn`, so that all of them move into

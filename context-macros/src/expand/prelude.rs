@@ -6,9 +6,10 @@ use quote::{ToTokens, quote_spanned};
 use crate::default_set;
 use crate::init::{Init, TypeSource};
 use crate::params::ContextParam;
-use crate::plan::{Check, ContextType, Entry, Plan};
+use crate::plan::{Check, Entry, Plan};
 use crate::proof::{call_at, list_of};
 use crate::syntax::{first_span, generate, generate_at, mentions_variable};
+use crate::types::ContextType;
 
 pub(super) struct Prelude<'a> {
     plan: &'a Plan,

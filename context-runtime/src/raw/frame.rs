@@ -110,15 +110,17 @@ impl Frame {
         let shadows = self.contains(type_id);
         let capacity = capacity_for(self.len() - usize::from(shadows));
         let node = allocate(value, capacity);
-        // SAFETY: the node is new, and its table has room for every other type in `self`.
-        unsafe {
-            if shadows {
-                self.copy_others_to(node, type_id);
-            } else {
-                self.become_parent_of(node);
-            }
+        let extended = Self(Some(node));
+        if shadows {
+            // SAFETY: the node is new, and its table has room for every other type in `self`.
+            unsafe { self.copy_others_to(node, type_id) };
+            // Were it dropped on return, a destructor's panic would leak the new frame.
+            drop(self);
+        } else {
+            // SAFETY: as above.
+            unsafe { self.become_parent_of(node) };
         }
-        Self(Some(node))
+        extended
     }
 
     fn len(&self) -> usize {

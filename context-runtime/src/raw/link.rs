@@ -28,23 +28,18 @@ pub(crate) struct Link {
     covers: Place,
     outer: Cell<*const Link>,
     effect: Effect,
-    /// Whether this scope runs within the one it was made in, and so covers what that one does.
-    nested: bool,
     listed: Cell<bool>,
     _pinned: PhantomPinned,
 }
 
 impl Link {
-    /// Call it before `place` becomes current.
     #[inline]
     pub(crate) fn new(place: Place, covers: Place, effect: Effect) -> Self {
-        let outer = innermost();
         Self {
             place: Cell::new(place),
             covers,
             outer: Cell::new(ptr::null()),
             effect,
-            nested: !outer.is_null() && continues_the_list(covers),
             listed: Cell::new(false),
             _pinned: PhantomPinned,
         }
@@ -56,7 +51,7 @@ impl Link {
         self.outer.set(THREAD.with(|thread| thread.link.replace(self.get_ref())));
     }
 
-    /// Tells the innermost scope that it has moved to `place`, after adding a value.
+    /// Tells the innermost scope that its frame has changed, and with it its place.
     #[inline]
     pub(crate) fn move_innermost(place: Place) {
         // SAFETY: invariant 6.
@@ -95,27 +90,28 @@ fn innermost() -> *const Link {
     THREAD.with(|thread| thread.link.get())
 }
 
-#[inline(never)]
-fn continues_the_list(covers: Place) -> bool {
-    let here = Place::current();
-    // SAFETY: invariant 6.
-    let applies = unsafe { innermost().as_ref() }.is_some_and(|link| link.place.get() == here);
-    applies && (covers == here || covering(covers).is_some())
-}
-
 /// The effect of the open scopes on what was captured in `place`, if they cover it.
+///
+/// The current scope covers the place it was made in, and so on through each of those makers that
+/// is still open. Other scopes on the stack are there by chance, and may be another request's.
 #[inline]
 pub(crate) fn covering(place: Place) -> Option<Effect> {
     // SAFETY: invariant 6. No user code runs during the walk, so no link can leave.
     let mut link = unsafe { innermost().as_ref() }?;
-    if link.place.get() != Place::current() {
+    let mut maker = Place::current();
+    if link.place.get() != maker {
         return None;
     }
-    let mut effect = link.effect;
-    while link.covers != place {
+    let mut effect = Effect::Extends;
+    loop {
+        if link.place.get() == maker {
+            effect = effect.max(link.effect);
+            maker = link.covers;
+            if maker == place {
+                return Some(effect);
+            }
+        }
         // SAFETY: as above.
-        link = unsafe { link.outer.get().as_ref() }.filter(|_| link.nested)?;
-        effect = effect.max(link.effect);
+        link = unsafe { link.outer.get().as_ref() }?;
     }
-    Some(effect)
 }

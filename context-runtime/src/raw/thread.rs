@@ -62,6 +62,17 @@ impl Place {
         THREAD.with(|thread| thread.place.get())
     }
 
+    const MARK: u64 = 1 << 63;
+
+    /// Lets a saved place carry one bit, where there is no room for a flag.
+    pub(crate) fn marked(self) -> Self {
+        Self(self.0 | Self::MARK)
+    }
+
+    pub(crate) fn unmarked(self) -> Option<Self> {
+        (self.0 & Self::MARK != 0).then_some(Self(self.0 & !Self::MARK))
+    }
+
     #[inline]
     pub(crate) fn fresh() -> Self {
         #[cold]

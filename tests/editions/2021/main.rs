@@ -1,0 +1,2 @@
+#[path = "../../suite/twins.rs"]
+mod twins;

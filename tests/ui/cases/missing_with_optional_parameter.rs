@@ -1,0 +1,14 @@
+// error: missing context `Request`
+use context_runtime::with_context;
+
+struct Request;
+
+#[with_context(Request)]
+fn load() {}
+
+#[with_context]
+fn middle(#[context] _request: Option<&Request>) {
+    load();
+}
+
+fn main() {}
