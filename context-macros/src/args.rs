@@ -51,7 +51,17 @@ impl EntryArgs {
                     None => None,
                 };
                 expect_value(input, &name, "init = VALUE")?;
-                self.inits.push(InitArg { stated, expr: input.parse()? });
+                let has_arguments = input.peek2(Token![<]);
+                let expr = input.parse().map_err(|error| {
+                    if !has_arguments {
+                        return error;
+                    }
+                    Error::new(
+                        error.span(),
+                        "to name type arguments, write `init: Type<..> = VALUE`",
+                    )
+                })?;
+                self.inits.push(InitArg { stated, expr });
                 Ok(())
             }
             "isolate" => set_flag(&mut self.isolate, &name, input),

@@ -79,7 +79,8 @@ fn demands(needed: &TypeSet, proof: &Ident, private: &TokenStream) -> TokenStrea
     }
     let mut rest = proof.to_token_stream();
     for ty in types {
-        clauses.extend(generate_at!(first_span(ty)=> #ty: #private::InScope<<#rest as #private::Proofs>::First>,));
+        // In parentheses, or clippy says that a type parameter is bounded in two places.
+        clauses.extend(generate_at!(first_span(ty)=> (#ty): #private::InScope<<#rest as #private::Proofs>::First>,));
         rest = generate!(<#rest as #private::Proofs>::Rest);
     }
     let default = needed.default_set.map(default_set::module);

@@ -1,9 +1,12 @@
-//! Ways for generated code to state a type that it can't write.
+//! Ways for generated code to guide inference from branches that never run.
 
 /// Tells the compiler a type from a branch that never runs.
 pub fn unreachable<T>() -> T {
     unreachable!()
 }
+
+/// `drop`, without the lints about what is dropped.
+pub fn consume<T>(_: T) {}
 
 /// `!`, which can't be written outside return position.
 pub type Never = <fn() -> ! as Returns>::Output;

@@ -11,7 +11,7 @@ pub use crate::carried::Carried;
 pub use crate::entry::{
     install, install_shared, isolate, make_global, Entry, Inheriting, Isolated, PlainEntry,
 };
-pub use crate::hint::{unreachable, Never};
+pub use crate::hint::{consume, unreachable, Never};
 pub use crate::probe::{probe, Chain};
 pub use crate::proof::{
     AddToTheTraitsContextList, Caller, ContextValue, DefaultSet, Has, InScope, IsGuessedType,

@@ -213,7 +213,7 @@ fn unbound_code_sees_whatever_is_current() {
     assert_eq!(
         thread::spawn(
             #[unbound]
-            move || closure()
+            move || closure().or(peek())
         )
         .join()
         .unwrap(),

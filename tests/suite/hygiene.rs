@@ -68,8 +68,8 @@ mod without_a_prelude {
         context_parameters: u64,
         #[context] request: &::context_tests::Request,
     ) -> u64 {
-        let context_1 = || the_context + context_parameters + request.0 + ::context_tests::id();
-        context_1()
+        let chain_1 = || the_context + context_parameters + request.0 + ::context_tests::id();
+        chain_1()
     }
 }
 

@@ -45,7 +45,7 @@ async fn generics_and_impl_trait() {
     assert_eq!(*generic::<u8, 2, _>(&[5, 6], "", u8::to_string).await, 6);
     assert_eq!(nested().await.unwrap().next().unwrap().to_string(), "1");
     assert_eq!(higher_ranked().await("ab"), "b");
-    let outlives = (precise(2, &String::new()), precise_later(3, &String::new()).await);
+    let outlives = (precise(2, &0.to_string()), precise_later(3, &0.to_string()).await);
     assert_eq!(format!("{} {}", outlives.0, outlives.1), "21 3");
 }
 

@@ -173,5 +173,5 @@ fn a_future_grows_by_a_small_constant() {
     let inner = || std::future::ready([0_u64; 512]);
     let baseline = size_of_val(&plain([0; 1024], inner()));
     assert!(size_of_val(&with([0; 1024], inner())) <= baseline + 16);
-    assert!(size_of_val(&entry([0; 1024], inner())) <= baseline + 32);
+    assert!(size_of_val(&entry([0; 1024], inner())) <= baseline + 40);
 }

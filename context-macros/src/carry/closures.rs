@@ -10,10 +10,10 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprClosure, Pat, ReturnType};
 
 use super::variables::Captures;
-use super::{Carrier, prepend, shared_capture_name, take_outer};
+use super::{Carrier, prepend, take_outer};
 use crate::expand::return_hint;
 use crate::syntax::{
-    braces, first_span, generate, generate_at, generated_at, mentions, plain_expr_mut,
+    first_span, generate, generate_at, generated_at, last_span, mentions, plain_expr_mut,
     starts_uppercase,
 };
 
@@ -77,8 +77,12 @@ impl Carrier<'_> {
         self.changes += 1;
         let span = first_span(closure);
         let hold = self.choose_hold(closure, captures, site);
-        let shared = shared_capture_name(span);
-        let own = format_ident!("context_{}", self.changes, span = generated_at(span));
+        let shared = self.shared_capture_name(span);
+        let own = format_ident!(
+            "context_unless_marked_unbound_{}",
+            self.changes,
+            span = generated_at(span)
+        );
         let (name, before) = match hold {
             Hold::Borrow if closure.capture.is_none() => (shared, None),
             Hold::Borrow => (own.clone(), Some(generate_at!(span=> let #own = &#shared;))),
@@ -89,9 +93,10 @@ impl Carrier<'_> {
             closure.capture.get_or_insert(syn::Token![move](span));
         }
 
+        let (private, end) = (self.private, last_span(&closure.body));
         let shared = self.visit_deferred(|this| this.visit_expr_mut(&mut closure.body));
         let consume = (hold == Hold::Consume).then(
-            || generate!(#[allow(unreachable_code)] if false { loop {} ::core::mem::drop(#name); }),
+            || generate!(#[allow(unreachable_code)] if false { loop {} #private::consume(#name); }),
         );
         if closure.asyncness.is_some() {
             let stays_plain_fn = site == Site::Adapter && captures == Captures::Nothing;
@@ -103,6 +108,7 @@ impl Carrier<'_> {
             );
             prepend_to_body(
                 closure,
+                end,
                 generate_at!(span=> #consume let __restored = #name.#enter(); #shared),
             );
         }
@@ -111,9 +117,10 @@ impl Carrier<'_> {
 
     /// For a closure that is called on the spot, or bound as a whole.
     pub(super) fn visit_closure_body(&mut self, closure: &mut ExprClosure) {
+        let end = last_span(&closure.body);
         let shared = self.visit_deferred(|this| this.visit_expr_mut(&mut closure.body));
         if !shared.is_empty() {
-            prepend_to_body(closure, shared);
+            prepend_to_body(closure, end, shared);
         }
     }
 
@@ -147,6 +154,7 @@ impl Carrier<'_> {
         stays_plain_fn: bool,
     ) {
         let private = self.private;
+        let end = closure.inputs_end.span;
         let hint = matches!(closure.output, ReturnType::Type(..))
             .then(|| return_hint(&closure.output, private));
         // An async closure that owns something is no `Fn`, which stream adapters ask for.
@@ -156,33 +164,36 @@ impl Carrier<'_> {
                 .iter()
                 .any(|input| input.to_token_stream().to_string().contains('&'));
         let names = closure.inputs.iter().flat_map(super::pattern_names).filter(|_| to_plain);
-        prepend_to_body(closure, generate!(#hint #(let _ = &#names;)* #shared));
+        prepend_to_body(closure, end, generate!(#hint #(let _ = &#names;)* #shared));
         let (body, capture) = (&closure.body, generate!(#private::Capture::clone(&#name)));
-        *closure.body = Expr::Verbatim(if to_plain {
+        let content = if to_plain {
             closure.asyncness = None;
             closure.output = ReturnType::Default;
-            generate!(#private::Carried::under(#capture, async move #body))
+            generate!({ #private::Carried::under(#capture, async move #body) })
         } else {
             generate!({ #consume #private::Carried::under(#capture, async #body).await })
-        });
+        };
+        *closure.body = block_expr(end, content);
     }
 }
 
-/// Leaves the body a block.
-fn prepend_to_body(closure: &mut ExprClosure, prelude: TokenStream) {
+fn block_expr(span: Span, content: TokenStream) -> Expr {
+    let stmts = vec![syn::Stmt::Expr(Expr::Verbatim(content), None)];
+    let block = syn::Block { brace_token: syn::token::Brace(span), stmts };
+    Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block })
+}
+
+/// Leaves the body a block. It ends at the user's `end`, since the edition of a closure's span
+/// decides what it captures.
+fn prepend_to_body(closure: &mut ExprClosure, end: Span, prelude: TokenStream) {
     match &mut *closure.body {
         Expr::Block(body) if body.label.is_none() && body.attrs.is_empty() => {
             prepend(&mut body.block, prelude)
         }
         body => {
-            let span = body_span(body);
-            *body = Expr::Verbatim(braces(span, generate!({ #prelude #body })));
+            *body = block_expr(end, generate!({ #prelude #body }));
         }
     }
-}
-
-fn body_span(body: &Expr) -> Span {
-    generated_at(first_span(body))
 }
 
 /// Whether a closure calls nothing. Left alone, such a closure still coerces to a `fn` pointer.

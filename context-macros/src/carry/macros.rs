@@ -115,10 +115,10 @@ impl Carrier<'_> {
             .unwrap_or_default();
         if (name == "assert" || name == "debug_assert") && arguments.len() == 1 {
             let comma = (!arguments.trailing_punct()).then(|| generate!(,));
-            let mut condition: Vec<TokenTree> =
-                strip_unbound(call.tokens.clone()).into_iter().collect();
-            condition.truncate(condition.len() - usize::from(arguments.trailing_punct()));
-            rewritten.extend(generate!(#comma "{}", ::core::concat!("assertion failed: ", ::core::stringify!(#(#condition)*))));
+            // Tokens keep the user's spacing only while their stream is not taken apart.
+            let condition =
+                if comma.is_some() { call.tokens.clone() } else { arguments[0].to_token_stream() };
+            rewritten.extend(generate!(#comma "{}", ::core::concat!("assertion failed: ", ::core::stringify!(#condition))));
         }
         call.tokens = rewritten;
     }

@@ -102,22 +102,24 @@ struct Carrier<'a> {
     changes: usize,
 }
 
-/// Errors about it read as advice: "closure may outlive the function, but it borrows ...".
-fn shared_capture_name(span: Span) -> Ident {
-    Ident::new("the_context", crate::syntax::generated_at(span))
-}
-
 impl Carrier<'_> {
     fn replace(&mut self, expr: &mut Expr, tokens: TokenStream) {
         self.changes += 1;
         *expr = Expr::Verbatim(tokens);
     }
 
+    /// With a span of the user's, because the borrow checker names only such variables: "closure
+    /// may outlive the current function, but it borrows ...".
+    fn shared_capture_name(&self, span: Span) -> Ident {
+        Ident::new("__the_context", self.surroundings.sig.ident.span().located_at(span))
+    }
+
     fn shared_capture(&self) -> TokenStream {
         if !self.lends_capture {
             return TokenStream::new();
         }
-        let (private, name) = (self.private, shared_capture_name(Span::call_site()));
+        let (private, name) =
+            (self.private, self.shared_capture_name(self.surroundings.sig.ident.span()));
         generate!(let #name = #private::Capture::now();)
     }
 

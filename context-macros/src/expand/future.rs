@@ -134,7 +134,8 @@ pub(crate) fn return_hint(output: &ReturnType, private: &TokenStream) -> TokenSt
     let ty = output_type(&output, private);
     let never =
         matches!(&output, ReturnType::Type(_, ty) if matches!(plain_type(ty), Type::Never(_)));
-    let allow = never.then(|| generate!(#[allow(unreachable_code)]));
+    let allow =
+        never.then(|| generate!(#[allow(unreachable_code, clippy::diverging_sub_expression)]));
     generate!(#allow if false { return #private::unreachable::<#ty>(); })
 }
 
@@ -151,6 +152,12 @@ fn move_arguments(sig: &mut Signature) -> TokenStream {
             let cfgs = cfg_attributes(&attrs);
             param.attrs = cfgs.iter().copied().cloned().collect();
             match rename(param, index) {
+                // Clippy takes `let _permit = _permit;` for a mistake.
+                (name, pattern)
+                    if plain_binding(&pattern).is_some() && name.to_string().starts_with('_') =>
+                {
+                    generate!(#(#attrs)* let #pattern = ::core::convert::identity(#name);)
+                }
                 (name, pattern) if plain_binding(&pattern).is_some() => {
                     generate!(#(#attrs)* let #pattern = #name;)
                 }

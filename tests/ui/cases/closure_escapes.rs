@@ -1,4 +1,4 @@
-// error: closure may outlive the current function
+// error: `__the_context`
 use context_runtime::with_context;
 
 #[with_context(u8)]

@@ -4,7 +4,7 @@
 // error: variable does not need to be mutable
 // error: function `never_called` is never used
 // error: method `never_called` is never used
-#![deny(warnings)]
+#![deny(warnings, dead_code)]
 
 use context_runtime::{entry_context, with_context};
 
