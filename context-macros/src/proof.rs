@@ -79,8 +79,7 @@ fn demands(needed: &TypeSet, proof: &Ident, private: &TokenStream) -> TokenStrea
     }
     let mut rest = proof.to_token_stream();
     for ty in types {
-        // In parentheses, or clippy says that a type parameter is bounded in two places.
-        clauses.extend(generate_at!(first_span(ty)=> (#ty): #private::InScope<<#rest as #private::Proofs>::First>,));
+        clauses.extend(generate_at!(first_span(ty)=> #private::Itself<#ty>: #private::InScope<<#rest as #private::Proofs>::First>,));
         rest = generate!(<#rest as #private::Proofs>::Rest);
     }
     let default = needed.default_set.map(default_set::module);

@@ -15,7 +15,7 @@ pub use crate::hint::{consume, unreachable, Never};
 pub use crate::probe::{probe, Chain};
 pub use crate::proof::{
     AddToTheTraitsContextList, Caller, ContextValue, DefaultSet, Has, InScope, IsGuessedType,
-    ListTheSameTypesAsTheTrait, Needs, Present, Proofs, SingleDefault, TypeList,
+    Itself, ListTheSameTypesAsTheTrait, Needs, Present, Proofs, SingleDefault, TypeList,
 };
 pub use crate::read::{read, Held};
 pub use crate::spawn::{bind_job, bind_task};

@@ -47,6 +47,9 @@ impl<'b> Echo<'b> for () {
 pub trait Same<T> {}
 impl<T> Same<T> for T {}
 
+/// Keeps clippy from saying that a type parameter is bounded in two places.
+pub type Itself<T> = T;
+
 /// The demand for one type.
 #[diagnostic::on_unimplemented(
     message = "missing context `{Self}`",

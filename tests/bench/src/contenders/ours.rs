@@ -1,0 +1,144 @@
+//! This library.
+
+use std::hint::black_box;
+
+use context_runtime::{Snapshot, context, entry_context, with_context};
+
+use crate::drive::{self, Request, Suspend, complete, repeat, shuffled};
+
+#[with_context]
+#[inline(never)]
+fn read_id(#[context] request: &Request) -> u64 {
+    request.id
+}
+
+#[with_context(Request)]
+#[inline(never)]
+fn read_id_owned() -> u64 {
+    context!(Request).id
+}
+
+#[with_context]
+async fn leaf_future(#[context] request: &Request) -> u64 {
+    Suspend(1).await;
+    request.id
+}
+
+drive::five_levels!(
+    #[with_context(Request)]
+    ()
+);
+drive::loops!(#[with_context(Request)]);
+
+// The loops' own closures are `#[unbound]`, as they are no part of any case.
+
+/// A read of the only type, and of the oldest among several.
+macro_rules! reads {
+    ($alone:ident, $among:ident, $read:ident) => {
+        pub fn $alone(times: u64) {
+            $among::<1>(times);
+        }
+
+        #[entry_context(init = Request::new())]
+        pub fn $among<const TYPES: usize>(times: u64) {
+            with_others(TYPES - 1).run(|| repeat(times, $read));
+        }
+    };
+}
+reads!(read, read_among, read_id);
+reads!(read_owned, read_owned_among, read_id_owned);
+
+pub fn capture(times: u64) {
+    capture_among::<1>(times);
+}
+
+pub fn capture_among<const TYPES: usize>(times: u64) {
+    with_others(TYPES - 1).with(Request::new()).run(|| repeat(times, Snapshot::current));
+}
+
+pub fn capture_shared(times: u64) {
+    let context = Snapshot::empty().with(Request::new());
+    drive::on_two_threads(|| context.run(|| repeat(times, Snapshot::current)));
+}
+
+#[entry_context(init = Request::new())]
+async fn never_finish() -> u64 {
+    Suspend(u64::MAX).await;
+    0
+}
+
+pub fn resume(times: u64) {
+    drive::resume(times, never_finish());
+}
+
+pub fn resume_among<const TYPES: usize>(times: u64) {
+    drive::resume(times, with_others(TYPES - 1).run(never_finish));
+}
+
+#[entry_context(init = request)]
+async fn handler(request: Request) -> u64 {
+    read_id()
+}
+
+pub fn enter(times: u64) {
+    repeat(times, || complete(handler(Request::new())));
+}
+
+pub fn enter_among<const TYPES: usize>(times: u64) {
+    with_others(TYPES - 1).run(|| enter(times));
+}
+
+#[entry_context(init = Request::new())]
+pub fn leaf(times: u64) {
+    repeat(
+        times,
+        #[unbound]
+        || complete(leaf_future()),
+    );
+}
+
+#[entry_context(init = Request::new())]
+pub fn chain(times: u64) {
+    repeat(
+        times,
+        #[unbound]
+        || complete(level_5()),
+    );
+}
+
+#[entry_context(init = Request::new())]
+pub fn sum(times: u64) {
+    let items = shuffled();
+    repeat(
+        times,
+        #[unbound]
+        || sum_of(black_box(&items), black_box(3)),
+    );
+}
+
+#[entry_context(init = Request::new())]
+pub fn sort(times: u64) {
+    let items = shuffled();
+    repeat(
+        times,
+        #[unbound]
+        || sorted(items.clone()),
+    );
+}
+
+#[entry_context(init = Request { id })]
+pub async fn suspended(id: u64) -> u64 {
+    leaf_future().await
+}
+
+/// The current context with `count` more types, up to 64.
+fn with_others(count: usize) -> Snapshot {
+    struct Other<const ROW: usize, const COLUMN: usize>;
+    type Add = fn(&Snapshot) -> Snapshot;
+    macro_rules! grid {
+        ($($row:literal)*; $columns:tt) => { [$(grid!(@ $row $columns)),*] };
+        (@ $row:literal [$($column:literal)*]) => { [$((|context| context.with(Other::<$row, $column>)) as Add),*] };
+    }
+    let adders = grid!(0 1 2 3 4 5 6 7; [0 1 2 3 4 5 6 7]);
+    adders.iter().flatten().take(count).fold(Snapshot::current(), |context, add| add(&context))
+}
