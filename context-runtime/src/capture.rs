@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem;
+use std::mem::{self, ManuallyDrop};
 
 use crate::raw::{covering, Effect, Frame, Link, Place, State};
 
@@ -37,8 +37,8 @@ pub(crate) fn resolve(frame: &Frame, place: Place) -> Resolved {
 
 /// The covering scope moves along to the merged frame, so that it goes on covering.
 #[cold]
-fn switch_to_merged(frame: Frame) -> State {
-    let place = Place::fresh();
+fn switch_to_merged(frame: Frame, captured: Place) -> State {
+    let place = Place::current().merged_with(captured);
     Link::move_innermost(place);
     let mut previous = State::new(frame, place).make_current();
     previous.place = previous.place.marked();
@@ -91,7 +91,7 @@ impl Capture {
         match resolve(&self.frame, self.place) {
             Resolved::Current => None,
             Resolved::Own => Some(self.switch_to(self.frame.clone())),
-            Resolved::Merged(frame) => Some(switch_to_merged(frame)),
+            Resolved::Merged(frame) => Some(switch_to_merged(frame, self.place)),
         }
     }
 
@@ -102,13 +102,16 @@ impl Capture {
 
     /// `enter` for a sole owner, which lends its own count to the thread and so needs no atomics.
     #[inline]
-    pub(crate) fn lend(&mut self) -> Lent<'_> {
-        let previous = if self.is_current() { None } else { self.lend_elsewhere() };
-        Lent { capture: self, previous }
+    pub(crate) fn lend<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        // Filled in place, so that the usual case neither builds nor moves a guard.
+        let mut lent = Lent(ManuallyDrop::new(None));
+        if !self.is_current() {
+            lent.switch(self);
+        }
+        work()
     }
 
-    #[cold]
-    #[inline(never)]
+    #[inline]
     pub(crate) fn lend_elsewhere(&mut self) -> Option<State> {
         match resolve(&self.frame, self.place) {
             Resolved::Current => None,
@@ -116,17 +119,7 @@ impl Capture {
                 let frame = mem::take(&mut self.frame);
                 Some(self.switch_to(frame))
             }
-            Resolved::Merged(frame) => Some(switch_to_merged(frame)),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn take_back(&mut self, previous: State) {
-        let lent = switch_back(previous);
-        // After a merge this capture still has its own frame.
-        if self.frame.is_empty() {
-            self.frame = lent.into_frame();
+            Resolved::Merged(frame) => Some(switch_to_merged(frame, self.place)),
         }
     }
 }
@@ -137,18 +130,33 @@ impl fmt::Debug for Capture {
     }
 }
 
-pub(crate) struct Lent<'a> {
-    capture: &'a mut Capture,
-    previous: Option<State>,
+/// A capture whose frame is on the thread, and the state that it displaced.
+struct Lent<'a>(ManuallyDrop<Option<(&'a mut Capture, State)>>);
+
+impl<'a> Lent<'a> {
+    #[cold]
+    #[inline(never)]
+    fn switch(&mut self, capture: &'a mut Capture) {
+        *self.0 = capture.lend_elsewhere().map(|previous| (capture, previous));
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn switch_back(&mut self) {
+        let Some((capture, previous)) = self.0.take() else { return };
+        let lent = switch_back(previous);
+        // After a merge the capture still has its own frame.
+        if capture.frame.is_empty() {
+            capture.frame = lent.into_frame();
+        }
+    }
 }
 
 impl Drop for Lent<'_> {
     #[inline]
     fn drop(&mut self) {
-        if self.previous.is_some() {
-            if let Some(previous) = self.previous.take() {
-                self.capture.take_back(previous);
-            }
+        if self.0.is_some() {
+            self.switch_back();
         }
     }
 }

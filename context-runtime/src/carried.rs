@@ -1,14 +1,14 @@
 //! The wrapper around every annotated async function, async block and `stream!`.
 
 use std::future::Future;
-use std::mem;
+use std::mem::{self, ManuallyDrop};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
 use crate::capture::{switch_back, Capture};
-use crate::raw::State;
+use crate::raw::{Frame, Place, State};
 
 pin_project! {
     /// Runs and drops `inner` under the context it was made in, unless a scope covers that.
@@ -36,32 +36,43 @@ pin_project! {
 
 /// The captured context. During a drop, the context to return to.
 #[derive(Debug)]
-struct SwitchBack(Capture);
+struct SwitchBack(ManuallyDrop<Capture>);
 
 impl SwitchBack {
+    /// It drops no value, and as `extern "C"` it needs no path for unwinding. That keeps the drop
+    /// of a finished future small enough to be inlined.
     #[cold]
     #[inline(never)]
-    fn switch(&mut self) {
-        let back = self.0.lend_elsewhere().map_or_else(Capture::now, |previous| Capture {
-            place: previous.place,
-            frame: previous.into_frame(),
-        });
-        // If a destructor panics here, `back` is in place already.
-        drop(mem::replace(&mut self.0, back));
+    extern "C" fn switch(&mut self) {
+        let Some(previous) = self.0.lend_elsewhere() else {
+            self.0.place = Place::current();
+            return;
+        };
+        self.0.place = previous.place;
+        let own = mem::replace(&mut self.0.frame, previous.into_frame());
+        // After a merge the capture still has its frame, which the merged state now takes along.
+        if !own.is_empty() {
+            struct Shadowed(#[allow(dead_code)] Frame);
+            drop(State::new(Frame::current().with(Shadowed(own)), Place::current()).make_current());
+        }
     }
 
     #[cold]
     #[inline(never)]
-    fn switch_back(&mut self) {
-        drop(switch_back(State::new(mem::take(&mut self.0.frame), self.0.place)));
+    fn finish(&mut self) {
+        let frame = mem::take(&mut self.0.frame);
+        if !self.0.is_current() {
+            drop(switch_back(State::new(frame, self.0.place)));
+        }
     }
 }
 
 impl Drop for SwitchBack {
     #[inline]
     fn drop(&mut self) {
-        if !self.0.is_current() {
-            self.switch_back();
+        let Capture { frame, place } = &mut *self.0;
+        if !frame.give_back_in(*place) {
+            self.finish();
         }
     }
 }
@@ -74,7 +85,7 @@ impl<T> Carried<T> {
 
     #[inline]
     pub fn under(capture: Capture, inner: T) -> Self {
-        Self { inner, context: SwitchBack(capture) }
+        Self { inner, context: SwitchBack(ManuallyDrop::new(capture)) }
     }
 }
 
@@ -84,8 +95,7 @@ impl<F: Future> Future for Carried<F> {
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        let _lent = this.context.0.lend();
-        this.inner.poll(cx)
+        this.context.0.lend(|| this.inner.poll(cx))
     }
 }
 
@@ -96,8 +106,7 @@ impl<S: futures_core::Stream> futures_core::Stream for Carried<S> {
     #[inline]
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<S::Item>> {
         let this = self.project();
-        let _lent = this.context.0.lend();
-        this.inner.poll_next(cx)
+        this.context.0.lend(|| this.inner.poll_next(cx))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

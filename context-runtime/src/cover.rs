@@ -1,7 +1,7 @@
 //! What every explicit scope shares: a context to run under, and the place that it covers.
 
 use std::future::Future;
-use std::pin::{pin, Pin};
+use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use crate::raw::{covering, Effect, Frame, Link, Place, State};
@@ -14,8 +14,8 @@ pub(crate) struct Cover {
 impl Cover {
     /// A scope whose context is final.
     #[inline]
-    pub(crate) fn fixed(frame: Frame) -> Self {
-        Self { state: State::new(frame, Place::fresh()), covers: Place::current() }
+    pub(crate) fn new(state: State) -> Self {
+        Self { state, covers: Place::current() }
     }
 
     /// A scope that holds nothing and covers nothing, so what runs in it restores its own context.
@@ -29,11 +29,10 @@ impl Cover {
         Self { state: State::new(self.state.frame(), self.state.place), covers: self.covers }
     }
 
-    /// A scope that may yet be wrapped in another, and so settles its context in `start`. Until
-    /// then it has no place of its own.
+    /// A scope that may yet be wrapped in another, and so settles its context in `start`.
     #[inline]
     pub(crate) fn pending(state: State) -> Self {
-        Self { covers: state.place, state }
+        Self { state, covers: Place::current().marked() }
     }
 
     /// On first use, lets `rebase` replace the frame if an open scope covers this one.
@@ -42,28 +41,26 @@ impl Cover {
     /// another one, through a shared future, would pick up that request's values.
     #[inline]
     pub(crate) fn start(&mut self, rebase: fn(Frame, Place) -> Frame) {
-        if self.state.place == self.covers {
-            self.state.place = Place::fresh();
-            if self.covers != Place::current() && covering(self.covers).is_some() {
-                self.rebase(rebase);
+        if let Some(made_in) = self.covers.unmarked() {
+            self.covers = made_in;
+            if made_in != Place::current() {
+                self.start_elsewhere(rebase);
             }
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn rebase(&mut self, rebase: fn(Frame, Place) -> Frame) {
-        let place = self.state.place;
-        let own = std::mem::replace(&mut self.state, State::ROOT).into_frame();
-        // The clone puts off any destructor until `state` is whole again.
-        self.state = State::with_spares(rebase(own.clone(), self.covers), place);
+    fn start_elsewhere(&mut self, rebase: fn(Frame, Place) -> Frame) {
+        if covering(self.covers).is_some() {
+            let frame = rebase(self.state.frame(), self.covers);
+            self.state = State::with_spares(frame, Place::fresh());
+        }
     }
 
     #[inline]
     pub(crate) fn run<R>(&mut self, effect: Effect, work: impl FnOnce() -> R) -> R {
-        let link = pin!(Link::new(self.state.place, self.covers, effect));
-        link.as_ref().push();
-        self.state.lend(work)
+        Link::around(self.state.place, self.covers, effect, || self.state.lend(work))
     }
 
     /// Drops a future as soon as it completes, which saves entering the scope again for that.

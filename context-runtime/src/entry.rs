@@ -127,15 +127,18 @@ impl PlainEntry {
 /// Gives the innermost scope a new frame, and so a new place. The values that it loses are
 /// dropped last, so that their destructors find the scope whole.
 #[inline]
+fn replace_state(state: State) {
+    Link::move_innermost(state.place);
+    drop(state.make_current());
+}
+
 fn replace_frame(frame: Frame) {
-    let place = Place::fresh();
-    Link::move_innermost(place);
-    drop(State::with_spares(frame, place).make_current());
+    replace_state(State::with_spares(frame, Place::fresh()));
 }
 
 #[inline]
 pub fn install<T: ContextValue>(value: T) {
-    replace_frame(Frame::current().with(value));
+    replace_state(State::current_with(value));
 }
 
 /// Installs a value that another scope already holds.
@@ -154,7 +157,7 @@ pub fn isolate<L: TypeList>() {
 
 /// Makes the installed `T` the process-wide default, unless there is one.
 pub fn make_global<T: ContextValue>() {
-    if let Some(value) = Ref::<T>::from_frame(Frame::current()) {
+    if let Some(value) = Ref::<T>::from_frame(&Frame::current()) {
         let _first_call_wins = defaults::set::<T, _>(value, |value| Ref::erased(&value).clone());
     }
 }

@@ -110,7 +110,7 @@ pub trait TypeList {
 
     /// Panics unless every type can be read.
     #[track_caller]
-    fn require(held: &Held, function: &'static str);
+    fn require(function: &'static str);
 }
 
 impl TypeList for () {
@@ -119,7 +119,7 @@ impl TypeList for () {
     }
 
     #[inline]
-    fn require(_: &Held, _: &'static str) {}
+    fn require(_: &'static str) {}
 }
 
 impl<T: ContextValue, Rest: TypeList> TypeList for (T, Rest) {
@@ -128,9 +128,9 @@ impl<T: ContextValue, Rest: TypeList> TypeList for (T, Rest) {
     }
 
     #[inline]
-    fn require(held: &Held, function: &'static str) {
-        held.required::<T>(function);
-        Rest::require(held, function);
+    fn require(function: &'static str) {
+        Held::new().required::<T>(function);
+        Rest::require(function);
     }
 }
 

@@ -20,12 +20,13 @@ use crate::{defaults, Ref};
 #[inline]
 #[must_use]
 pub fn try_get<T: Send + Sync + 'static>() -> Option<Ref<T>> {
+    #[cold]
     #[inline(never)]
-    fn default<T: 'static>() -> Option<Ref<T>> {
-        defaults::values().find_map(Ref::from_static)
+    fn search<T: 'static>() -> Option<Ref<T>> {
+        Ref::from_frame(&Frame::current()).or_else(|| defaults::values().find_map(Ref::from_value))
     }
 
-    Ref::from_frame(Frame::current()).or_else(default)
+    Ref::lent().or_else(search)
 }
 
 /// Reads a value in the body of an annotated function, and returns a [`Ref`] to it.
@@ -64,31 +65,31 @@ pub fn read<T: ContextValue + InScope<P>, P>(closure: &'static str) -> Ref<T> {
     }
 }
 
-/// Keeps the current values alive for a function's `#[context]` parameters.
-#[derive(Clone)]
+/// Keeps the value of a `#[context]` parameter alive.
+#[derive(Default)]
 #[doc(hidden)]
 pub struct Held(Frame);
 
 #[doc(hidden)]
 impl Held {
     #[inline]
-    pub fn now() -> Self {
-        Self(Frame::current())
+    pub fn new() -> Self {
+        Self(Frame::EMPTY)
     }
 
     #[inline]
-    pub fn optional<T: ContextValue>(&self) -> Option<&T> {
+    pub fn optional<T: ContextValue>(&mut self) -> Option<&T> {
         #[inline(never)]
         fn default<'a, T: 'static>() -> Option<&'a T> {
             defaults::get()
         }
 
-        self.0.get().or_else(default)
+        self.0.hold_current().or_else(default)
     }
 
     #[inline]
     #[track_caller]
-    pub fn required<T: ContextValue>(&self, function: &'static str) -> &T {
+    pub fn required<T: ContextValue>(&mut self, function: &'static str) -> &T {
         #[cold]
         #[inline(never)]
         #[track_caller]
@@ -99,7 +100,7 @@ impl Held {
             }
         }
 
-        match self.0.get() {
+        match self.0.hold_current() {
             Some(value) => value,
             None => default(function),
         }

@@ -29,10 +29,7 @@ use crate::Snapshot;
 /// ```
 #[inline]
 pub fn scope<T: Send + Sync + 'static, F: Future>(value: T, future: F) -> Scope<F> {
-    Scope {
-        cover: Cover::pending(State::with_spares(Frame::current().with(value), Place::current())),
-        future: Some(future),
-    }
+    Scope { cover: Cover::pending(State::current_with(value)), future: Some(future) }
 }
 
 /// Calls `work` with `value` added to the current context, shadowing any value of its type.
@@ -48,10 +45,7 @@ pub fn scope<T: Send + Sync + 'static, F: Future>(value: T, future: F) -> Scope<
 /// ```
 #[inline]
 pub fn sync_scope<T: Send + Sync + 'static, R>(value: T, work: impl FnOnce() -> R) -> R {
-    let mut cover =
-        Cover::pending(State::with_spares(Frame::current().with(value), Place::current()));
-    cover.start(keep_own_value);
-    cover.run(Effect::Extends, work)
+    Cover::new(State::current_with(value)).run(Effect::Extends, work)
 }
 
 /// Calls `work` with no context. Process-wide defaults stay readable.

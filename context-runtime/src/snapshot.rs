@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::fmt;
 
 use crate::cover::Cover;
-use crate::raw::{Effect, Frame, Value};
+use crate::raw::{Effect, Frame, Place, State, Value};
 use crate::{Bound, Ref};
 
 /// A whole context, as an immutable value that is cheap to clone and can cross threads.
@@ -85,7 +85,7 @@ impl Snapshot {
     #[inline]
     #[must_use]
     pub fn get<T: Send + Sync + 'static>(&self) -> Option<Ref<T>> {
-        Ref::from_frame(self.0.clone())
+        Ref::from_frame(&self.0)
     }
 
     /// Calls `work` under exactly this context.
@@ -114,7 +114,7 @@ impl Snapshot {
 
     #[inline]
     pub(crate) fn into_cover(self) -> Cover {
-        Cover::fixed(self.0)
+        Cover::new(State::new(self.0, Place::fresh()))
     }
 }
 

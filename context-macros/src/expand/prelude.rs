@@ -61,7 +61,7 @@ impl<'a> Prelude<'a> {
         used_elsewhere: impl Fn(&Ident) -> bool,
     ) -> TokenStream {
         let (private, held) = (&self.plan.private, held());
-        let reads: TokenStream = params
+        params
             .map(|param| {
                 let ContextParam { attrs, pattern, ty, optional } = param;
                 let read = match optional {
@@ -74,13 +74,9 @@ impl<'a> Prelude<'a> {
                     .into_iter()
                     .filter(&used_elsewhere)
                     .map(|name| generate!(#(#cfgs)* let _ = &#name;));
-                generate!(#(#attrs)* let #pattern = #read; #(#uses)*)
+                generate!(#(#cfgs)* let mut #held = #private::Held::new(); #(#attrs)* let #pattern = #read; #(#uses)*)
             })
-            .collect();
-        if reads.is_empty() {
-            return reads;
-        }
-        generate!(let #held = #private::Held::now(); #reads)
+            .collect()
     }
 
     /// `check = runtime`, for the types that no parameter is about to read.
@@ -101,11 +97,11 @@ impl<'a> Prelude<'a> {
         });
         let default = needed.default_set.map(|span| {
             let module = default_set::module(span);
-            quote_spanned!(span=> <#module::Types as #private::TypeList>::require(&#held, #function))
+            quote_spanned!(span=> <#module::Types as #private::TypeList>::require(#function))
         });
         let checks: Vec<TokenStream> = each.chain(default).collect();
         (!checks.is_empty())
-            .then(|| generate!({ let #held = #private::Held::now(); #(let _ = #checks;)* }))
+            .then(|| generate!({ #(let mut #held = #private::Held::new(); let _ = #checks;)* }))
     }
 
     fn install_all(&self, entry: &Entry) -> TokenStream {

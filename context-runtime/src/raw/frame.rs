@@ -31,6 +31,11 @@ impl Frame {
         Self(node)
     }
 
+    #[inline]
+    pub(super) fn node(&self) -> Slot {
+        self.0
+    }
+
     /// Passes this count to the caller.
     #[inline]
     pub(super) fn into_node(self) -> Slot {
@@ -80,7 +85,7 @@ impl Frame {
             if slots.is_empty() {
                 return None;
             }
-            slots[position(slots, type_id)]
+            *slots.get_unchecked(position(slots, type_id))
         }
     }
 
@@ -89,17 +94,33 @@ impl Frame {
         self.find(type_id).is_some()
     }
 
+    /// Becomes the current frame, and borrows its `T`.
+    ///
+    /// The long path is one call that returns in registers, so the short one need save none.
     #[inline]
-    pub(crate) fn get<T: 'static>(&self) -> Option<&T> {
+    pub(crate) fn hold_current<T: 'static>(&mut self) -> Option<&T> {
+        #[cold]
+        #[inline(never)]
+        fn search<T: 'static>() -> (Slot, Slot) {
+            let frame = Frame::current();
+            let found = frame.find(TypeId::of::<T>());
+            (frame.into_node(), found)
+        }
+
+        let (frame, found) = match Self::lent_if(|node| node.type_id == TypeId::of::<T>()) {
+            Some(node) => (Some(node), Some(node)),
+            None => search::<T>(),
+        };
+        *self = Self(frame);
         // SAFETY: the node holds a `T`, and `self` keeps it alive.
-        self.find(TypeId::of::<T>()).map(|node| unsafe { value_of(node) })
+        found.map(|node| unsafe { value_of(node) })
     }
 
     /// This frame with `value` added. A value that it shadows is not kept alive.
     #[inline]
     pub(crate) fn with<T: Send + Sync + 'static>(self, value: T) -> Self {
         if self.is_empty() {
-            return Self(Some(allocate(value, 0)));
+            return Self(Some(allocate(value, 0, 1)));
         }
         self.extend(value)
     }
@@ -109,7 +130,7 @@ impl Frame {
         let type_id = TypeId::of::<T>();
         let shadows = self.contains(type_id);
         let capacity = capacity_for(self.len() - usize::from(shadows));
-        let node = allocate(value, capacity);
+        let node = allocate(value, capacity, 1);
         let extended = Self(Some(node));
         if shadows {
             // SAFETY: the node is new, and its table has room for every other type in `self`.
@@ -168,7 +189,7 @@ impl Frame {
         if distinct.is_empty() {
             return Self::EMPTY;
         }
-        let node = allocate(Filler, capacity_for(distinct.len()));
+        let node = allocate(Filler, capacity_for(distinct.len()), 1);
         for value in distinct {
             // SAFETY: the node is new and has room. The table takes the clone's count.
             unsafe { insert(node, &ManuallyDrop::new(value.clone())) };
@@ -255,7 +276,7 @@ impl Clone for Frame {
     fn clone(&self) -> Self {
         match self.0 {
             None => Self::EMPTY,
-            Some(node) if thread::is_current(node) => Self::current(),
+            Some(node) if thread::this_thread().has(node) => Self::current(),
             Some(node) => {
                 // SAFETY: `self` is a count.
                 unsafe { acquire(node, 1) };

@@ -5,10 +5,11 @@
 
 use std::cell::Cell;
 use std::marker::PhantomPinned;
+use std::mem::ManuallyDrop;
 use std::pin::Pin;
 use std::ptr;
 
-use super::thread::{Place, THREAD};
+use super::thread::{this_thread, Place};
 
 /// What a scope does to the context that it covers. Later variants prevail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +49,30 @@ impl Link {
     #[inline]
     pub(crate) fn push(self: Pin<&Self>) {
         assert!(!self.listed.replace(true), "a scope is entered only once");
-        self.outer.set(THREAD.with(|thread| thread.link.replace(self.get_ref())));
+        self.outer.set(this_thread().link.replace(self.get_ref()));
+    }
+
+    /// Keeps a link in the list for the length of `work`.
+    #[inline]
+    pub(crate) fn around<R>(
+        place: Place,
+        covers: Place,
+        effect: Effect,
+        work: impl FnOnce() -> R,
+    ) -> R {
+        /// Also cuts off any link that `work` left behind, which then finds itself unlisted.
+        struct Pop<'a>(&'a Link);
+        impl Drop for Pop<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                this_thread().link.set(self.0.outer.get());
+            }
+        }
+
+        let link = ManuallyDrop::new(Self::new(place, covers, effect));
+        link.outer.set(this_thread().link.replace(&*link));
+        let _pop = Pop(&link);
+        work()
     }
 
     /// Tells the innermost scope that its frame has changed, and with it its place.
@@ -78,7 +102,7 @@ impl Drop for Link {
     #[inline]
     fn drop(&mut self) {
         if ptr::eq(innermost(), self) {
-            THREAD.with(|thread| thread.link.set(self.outer.get()));
+            this_thread().link.set(self.outer.get());
         } else {
             self.leave_out_of_order();
         }
@@ -87,7 +111,7 @@ impl Drop for Link {
 
 #[inline]
 fn innermost() -> *const Link {
-    THREAD.with(|thread| thread.link.get())
+    this_thread().link.get()
 }
 
 /// The effect of the open scopes on what was captured in `place`, if they cover it.

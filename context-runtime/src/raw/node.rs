@@ -73,14 +73,18 @@ impl<T: 'static> Node<T> {
     }
 }
 
-/// A node with one frame count, and an empty table of `capacity` slots.
+/// A node with `frame_counts` frame counts, and an empty table of `capacity` slots.
 #[inline]
-pub(super) fn allocate<T: Send + Sync + 'static>(value: T, capacity: u32) -> NonNull<Header> {
+pub(super) fn allocate<T: Send + Sync + 'static>(
+    value: T,
+    capacity: u32,
+    frame_counts: u64,
+) -> NonNull<Header> {
     const { assert!(align_of::<Header>() >= align_of::<Slot>()) };
     let (layout, offset) = Node::<T>::layout(capacity);
     let header = Header {
         type_id: TypeId::of::<T>(),
-        frame_count: AtomicU64::new(1),
+        frame_count: AtomicU64::new(frame_counts),
         kind: Node::<T>::KIND,
         value_count: AtomicU32::new(1),
         capacity,

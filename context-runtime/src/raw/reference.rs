@@ -23,9 +23,9 @@ use super::node::{value_of, Header, Value};
 /// ```
 pub struct Ref<T> {
     node: NonNull<Header>,
-    /// The frame that keeps `node` alive, which is empty for a value that is never freed.
-    /// Without one, this is a value count.
-    frame: Option<Frame>,
+    /// Whether this is a frame count of `node` rather than a value count. The thread lends those
+    /// without atomics, but they would keep a frame's other values alive, so it must have none.
+    counts_frame: bool,
     value: PhantomData<T>,
 }
 
@@ -37,30 +37,33 @@ unsafe impl<T: Send + Sync> Sync for Ref<T> {}
 impl<T> Unpin for Ref<T> {}
 
 impl<T: 'static> Ref<T> {
+    /// The short path of a read: the current context is just a `T`.
     #[inline]
-    pub(crate) fn from_frame(frame: Frame) -> Option<Self> {
-        let node = frame.find(TypeId::of::<T>())?;
-        // A frame count is lent without atomics, but would keep the frame's other values alive.
-        if frame.has_no_table() {
-            return Some(Self::new(node, Some(frame)));
-        }
-        // SAFETY: `frame` keeps the node alive until the value has its own count.
-        let value = ManuallyDrop::new(unsafe { Value::borrow(&node) }.clone());
-        Some(Self::new(value.node(), None))
+    pub(crate) fn lent() -> Option<Self> {
+        let node = Frame::lent_if(|node| node.type_id == TypeId::of::<T>() && node.capacity == 0)?;
+        Some(Self { node, counts_frame: true, value: PhantomData })
     }
 
     #[inline]
-    pub(crate) fn from_static(value: &'static Value) -> Option<Self> {
-        value.downcast::<T>().map(|_| Self::new(value.node(), Some(Frame::EMPTY)))
+    pub(crate) fn from_frame(frame: &Frame) -> Option<Self> {
+        let node = frame.find(TypeId::of::<T>())?;
+        if frame.has_no_table() {
+            std::mem::forget(frame.clone());
+            return Some(Self { node, counts_frame: true, value: PhantomData });
+        }
+        // SAFETY: `frame` keeps the node alive.
+        Self::from_value(unsafe { Value::borrow(&node) })
+    }
+
+    #[inline]
+    pub(crate) fn from_value(value: &Value) -> Option<Self> {
+        value.downcast::<T>()?;
+        let node = ManuallyDrop::new(value.clone()).node();
+        Some(Self { node, counts_frame: false, value: PhantomData })
     }
 }
 
 impl<T> Ref<T> {
-    #[inline]
-    fn new(node: NonNull<Header>, frame: Option<Frame>) -> Self {
-        Self { node, frame, value: PhantomData }
-    }
-
     #[inline]
     pub(crate) fn erased(this: &Self) -> &Value {
         // SAFETY: `this` keeps the node alive.
@@ -81,19 +84,27 @@ impl<T> Deref for Ref<T> {
 impl<T> Clone for Ref<T> {
     #[inline]
     fn clone(&self) -> Self {
-        if self.frame.is_none() {
+        if self.counts_frame {
+            // SAFETY: `self` is a frame count, which this borrows and does not drop.
+            let frame = ManuallyDrop::new(unsafe { Frame::adopt(Some(self.node)) });
+            std::mem::forget(Frame::clone(&frame));
+        } else {
             std::mem::forget(Self::erased(self).clone());
         }
-        Self::new(self.node, self.frame.clone())
+        Self { ..*self }
     }
 }
 
 impl<T> Drop for Ref<T> {
     #[inline]
     fn drop(&mut self) {
-        if self.frame.is_none() {
-            // SAFETY: without a frame, `self` is a value count.
-            drop(unsafe { Value::adopt(self.node) });
+        // SAFETY: `self` is one count, of the kind that it says.
+        unsafe {
+            if self.counts_frame {
+                drop(Frame::adopt(Some(self.node)));
+            } else {
+                drop(Value::adopt(self.node));
+            }
         }
     }
 }

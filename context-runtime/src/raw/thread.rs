@@ -4,6 +4,8 @@
 //! no atomic operation and threads that share a frame do not contend for it.
 
 use std::cell::Cell;
+use std::ffi::c_void;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::AtomicU64;
@@ -11,7 +13,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use super::frame::{acquire, release, Frame};
 use super::link::Link;
-use super::node::{Header, Slot};
+use super::node::{allocate, Header, Slot};
 
 /// How many spare counts a state takes at a time.
 const BATCH: u64 = if cfg!(context_loom) { 2 } else { 256 };
@@ -20,16 +22,25 @@ const BATCH: u64 = if cfg!(context_loom) { 2 } else { 256 };
 const PLACES_PER_BLOCK: u64 = 1 << 20;
 
 /// It has no destructor, so it can still be used from other thread-locals' destructors.
+///
+/// The fields of a `State` are kept apart. Side by side they are read with one wide load, which
+/// stalls on the narrow stores before it.
 #[repr(C)]
 pub(super) struct Thread {
     frame: Cell<Slot>,
-    place: Cell<Place>,
     pub(super) link: Cell<*const Link>,
-    spare: Cell<u64>,
+    place: Cell<Place>,
     next_place: Cell<u64>,
+    spare: Cell<u64>,
 }
 
 impl Thread {
+    #[inline]
+    pub(super) fn has(&self, node: NonNull<Header>) -> bool {
+        // As addresses, which takes one comparison where two `Option`s take three.
+        self.frame.get().map_or(ptr::null_mut(), NonNull::as_ptr) == node.as_ptr()
+    }
+
     const fn new() -> Self {
         Self {
             frame: Cell::new(None),
@@ -42,11 +53,20 @@ impl Thread {
 }
 
 #[cfg(not(context_loom))]
-thread_local!(pub(super) static THREAD: Thread = const { Thread::new() });
+thread_local!(static THREAD: Thread = const { Thread::new() });
 #[cfg(context_loom)]
-loom::thread_local!(pub(super) static THREAD: Thread = Thread::new());
+loom::thread_local!(static THREAD: Thread = Thread::new());
 
-/// Names one opening of a scope. Numbers are never reused.
+/// For use within one function of this module, and never to be kept.
+#[inline(always)]
+pub(super) fn this_thread() -> &'static Thread {
+    let thread = THREAD.try_with(ptr::from_ref);
+    // SAFETY: with no destructor, a thread-local lasts as long as its thread. `Thread` is not
+    // `Sync`, so the reference can't reach another one.
+    unsafe { &*thread.unwrap_unchecked() }
+}
+
+/// Names one opening of a scope. `fresh` never repeats a number.
 ///
 /// A frame can't serve as that name: one snapshot can be entered twice, every `detached` call has
 /// the same empty frame, and a freed frame's address comes back for another request.
@@ -59,16 +79,26 @@ impl Place {
 
     #[inline]
     pub(crate) fn current() -> Self {
-        THREAD.with(|thread| thread.place.get())
+        this_thread().place.get()
     }
 
     const MARK: u64 = 1 << 63;
 
     /// Lets a saved place carry one bit, where there is no room for a flag.
+    #[inline]
     pub(crate) fn marked(self) -> Self {
         Self(self.0 | Self::MARK)
     }
 
+    /// Where this scope runs code from `captured`. It must be the same at every poll, so it is a
+    /// hash, in a range that `fresh` never reaches.
+    pub(crate) fn merged_with(self, captured: Self) -> Self {
+        let mut hasher = DefaultHasher::new();
+        (self.0, captured.0).hash(&mut hasher);
+        Self(hasher.finish() >> 2 | Self::MARK >> 1)
+    }
+
+    #[inline]
     pub(crate) fn unmarked(self) -> Option<Self> {
         (self.0 & Self::MARK != 0).then_some(Self(self.0 & !Self::MARK))
     }
@@ -81,11 +111,12 @@ impl Place {
             NEXT.fetch_add(PLACES_PER_BLOCK, Relaxed)
         }
 
-        let mut number = THREAD.with(|thread| thread.next_place.get());
+        let thread = this_thread();
+        let mut number = thread.next_place.get();
         if number % PLACES_PER_BLOCK == 0 {
             number = next_block();
         }
-        THREAD.with(|thread| thread.next_place.set(number + 1));
+        thread.next_place.set(number + 1);
         Self(number)
     }
 }
@@ -93,22 +124,55 @@ impl Place {
 impl Frame {
     #[inline]
     pub(crate) fn current() -> Self {
-        let (node, mut spare) = THREAD.with(|thread| (thread.frame.get(), thread.spare.get()));
-        if spare == 0 {
-            let Some(node) = node else { return Self::EMPTY };
-            // SAFETY: the thread holds a count.
-            unsafe { acquire(node, BATCH) };
-            spare = BATCH;
+        match Self::lent_if(|_| true) {
+            // SAFETY: the count was the thread's to lend.
+            node @ Some(_) => unsafe { Self::adopt(node) },
+            None if this_thread().frame.get().is_none() => Self::EMPTY,
+            // SAFETY: that count is the caller's.
+            None => unsafe { Self::adopt(take_batch().map(NonNull::cast)) },
         }
-        THREAD.with(|thread| thread.spare.set(spare - 1));
-        // SAFETY: the count was the thread's to lend, and spare counts imply a frame.
-        unsafe { Self::adopt(Some(node.unwrap_unchecked())) }
+    }
+
+    /// Gives this count to the thread, if that is in `place` and has this frame. The frame is then
+    /// empty.
+    #[inline]
+    pub(crate) fn give_back_in(&mut self, place: Place) -> bool {
+        let thread = this_thread();
+        let is_current =
+            thread.place.get() == place && self.node().is_some_and(|node| thread.has(node));
+        if is_current {
+            let _count = std::mem::take(self).into_node();
+            thread.spare.set(thread.spare.get() + 1);
+        }
+        is_current
+    }
+
+    /// A count of the current frame, if the thread has one to spare and the node passes `test`.
+    #[inline]
+    pub(super) fn lent_if(test: impl FnOnce(&Header) -> bool) -> Option<NonNull<Header>> {
+        let thread = this_thread();
+        let (node, spare) = (thread.frame.get(), thread.spare.get());
+        let spare = spare.checked_sub(1)?;
+        // SAFETY: spare counts imply a frame, which they keep alive. `test` only reads the header.
+        let node = unsafe { Some(node.unwrap_unchecked()).filter(|node| test(node.as_ref())) }?;
+        thread.spare.set(spare);
+        Some(node)
     }
 }
 
-#[inline]
-pub(super) fn is_current(node: NonNull<Header>) -> bool {
-    THREAD.with(|thread| thread.frame.get() == Some(node))
+/// Gives the thread spare counts of its frame, and the caller one more.
+///
+/// `extern "C"` because that can't unwind. With a path for unwinding, a future that is being
+/// wrapped would be built on the stack and then copied whole.
+#[cold]
+#[inline(never)]
+extern "C" fn take_batch() -> Option<NonNull<c_void>> {
+    let thread = this_thread();
+    let node = thread.frame.get()?;
+    // SAFETY: the thread holds a count.
+    unsafe { acquire(node, BATCH) };
+    thread.spare.set(thread.spare.get() + BATCH - 1);
+    Some(node.cast())
 }
 
 /// # Safety
@@ -116,8 +180,9 @@ pub(super) fn is_current(node: NonNull<Header>) -> bool {
 /// The caller gives up `counts` frame counts of `node`.
 #[inline]
 pub(super) unsafe fn give_back(node: NonNull<Header>, counts: u64) {
-    if is_current(node) {
-        THREAD.with(|thread| thread.spare.set(thread.spare.get() + counts));
+    let thread = this_thread();
+    if thread.has(node) {
+        thread.spare.set(thread.spare.get() + counts);
     } else {
         // SAFETY: the caller's promise.
         unsafe { release(node, counts) }
@@ -138,8 +203,6 @@ unsafe impl Send for State {}
 unsafe impl Sync for State {}
 
 impl State {
-    pub(crate) const ROOT: Self = Self { node: None, place: Place::ROOT, spare: 0 };
-
     #[inline]
     pub(crate) fn new(frame: Frame, place: Place) -> Self {
         Self { node: frame.into_node(), place, spare: 0 }
@@ -158,6 +221,21 @@ impl State {
             }
         }
         state
+    }
+
+    /// The current frame with `value` added, in a place of its own.
+    #[inline(always)]
+    pub(crate) fn current_with<T: Send + Sync + 'static>(value: T) -> Self {
+        let place = Place::fresh();
+        if this_thread().frame.get().is_none() {
+            return Self { node: Some(allocate(value, 0, 1 + BATCH)), place, spare: BATCH };
+        }
+        Self::extending_current(value, place)
+    }
+
+    #[inline(never)]
+    fn extending_current<T: Send + Sync + 'static>(value: T, place: Place) -> Self {
+        Self::with_spares(Frame::current().with(value), place)
     }
 
     pub(crate) fn frame(&self) -> Frame {
@@ -181,11 +259,12 @@ impl State {
     #[inline]
     #[must_use]
     pub(crate) fn make_current(self) -> Self {
+        let thread = this_thread();
         let state = ManuallyDrop::new(self);
         Self {
-            node: THREAD.with(|thread| thread.frame.replace(state.node)),
-            place: THREAD.with(|thread| thread.place.replace(state.place)),
-            spare: THREAD.with(|thread| thread.spare.replace(state.spare)),
+            node: thread.frame.replace(state.node),
+            place: thread.place.replace(state.place),
+            spare: thread.spare.replace(state.spare),
         }
     }
 
