@@ -59,3 +59,19 @@ chain!(a b c d e f g h i j k l m n o p q r);
 pub async fn deep_chain(request: u64) -> u64 {
     a().await
 }
+
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/guide.md")]
+    struct Guide;
+    #[doc = include_str!("../docs/reference.md")]
+    struct Reference;
+    #[doc = include_str!("../docs/proof.md")]
+    struct Proof;
+    #[doc = include_str!("../docs/recipes.md")]
+    struct Recipes;
+    #[doc = include_str!("../docs/migrating.md")]
+    struct Migrating;
+}

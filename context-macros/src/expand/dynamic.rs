@@ -46,7 +46,7 @@ const WITH_ASSOCIATED_TYPE: &[&str] =
 
 struct Method {
     cfgs: Vec<syn::Attribute>,
-    deprecations: Vec<syn::Attribute>,
+    for_callers: Vec<syn::Attribute>,
     sig: Signature,
     plan: Plan,
 }
@@ -134,12 +134,12 @@ fn method(function: &Function, request: &Request) -> Method {
     let mut request = if takes_context(&function) { request.clone() } else { Request::default() };
     request.foresee(&function.attrs);
     params::take(&mut function, &mut request, ignored);
-    let named = |name: &str| {
+    let named = |name: &str| -> Vec<syn::Attribute> {
         function.attrs.iter().filter(|attribute| attribute.path().is_ident(name)).cloned().collect()
     };
     Method {
         cfgs: named("cfg"),
-        deprecations: named("deprecated"),
+        for_callers: ["doc", "deprecated", "must_use"].into_iter().flat_map(named).collect(),
         plan: Plan::new(&function, &request, request.options(ignored), ignored),
         sig: function.sig,
     }
@@ -324,14 +324,14 @@ impl Twin<'_> {
 
     fn wrapper(&self, method: &Method) -> TokenStream {
         let (mut sig, arguments) = self.forwarding(method);
-        let Method { cfgs, deprecations, plan, .. } = method;
+        let Method { cfgs, for_callers, plan, .. } = method;
         let (vis, name, generics, twin) =
             (&self.head.vis, &self.name, self.arguments(), self.twin_name(method));
         let call = forward(&sig, generate!(<Self as #name<#(#generics),*>>::#twin(#arguments)));
         sig.ident.set_span(crate::syntax::generated_at(sig.ident.span()));
         proof::demand(&mut sig, plan);
 
-        generate!(#(#cfgs)* #(#deprecations)* #[inline] #vis #sig { #call })
+        generate!(#(#cfgs)* #(#for_callers)* #[inline] #vis #sig { #call })
     }
 }
 
