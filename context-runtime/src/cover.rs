@@ -1,7 +1,7 @@
 //! What every explicit scope shares: a context to run under, and the place that it covers.
 
 use std::future::Future;
-use std::pin::Pin;
+use std::pin::{pin, Pin};
 use std::task::{Context, Poll};
 
 use crate::raw::{covering, Effect, Frame, Link, Place, State};
@@ -60,7 +60,9 @@ impl Cover {
 
     #[inline]
     pub(crate) fn run<R>(&mut self, effect: Effect, work: impl FnOnce() -> R) -> R {
-        Link::around(self.state.place, self.covers, effect, || self.state.lend(work))
+        let link = pin!(Link::new(self.state.place, self.covers, effect));
+        link.as_ref().push();
+        self.state.lend(work)
     }
 
     /// Drops a future as soon as it completes, which saves entering the scope again for that.

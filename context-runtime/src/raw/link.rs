@@ -5,7 +5,6 @@
 
 use std::cell::Cell;
 use std::marker::PhantomPinned;
-use std::mem::ManuallyDrop;
 use std::pin::Pin;
 use std::ptr;
 
@@ -50,29 +49,6 @@ impl Link {
     pub(crate) fn push(self: Pin<&Self>) {
         assert!(!self.listed.replace(true), "a scope is entered only once");
         self.outer.set(this_thread().link.replace(self.get_ref()));
-    }
-
-    /// Keeps a link in the list for the length of `work`.
-    #[inline]
-    pub(crate) fn around<R>(
-        place: Place,
-        covers: Place,
-        effect: Effect,
-        work: impl FnOnce() -> R,
-    ) -> R {
-        /// Also cuts off any link that `work` left behind, which then finds itself unlisted.
-        struct Pop<'a>(&'a Link);
-        impl Drop for Pop<'_> {
-            #[inline]
-            fn drop(&mut self) {
-                this_thread().link.set(self.0.outer.get());
-            }
-        }
-
-        let link = ManuallyDrop::new(Self::new(place, covers, effect));
-        link.outer.set(this_thread().link.replace(&*link));
-        let _pop = Pop(&link);
-        work()
     }
 
     /// Tells the innermost scope that its frame has changed, and with it its place.

@@ -60,10 +60,10 @@ loom::thread_local!(static THREAD: Thread = Thread::new());
 /// For use within one function of this module, and never to be kept.
 #[inline(always)]
 pub(super) fn this_thread() -> &'static Thread {
-    let thread = THREAD.try_with(ptr::from_ref);
-    // SAFETY: with no destructor, a thread-local lasts as long as its thread. `Thread` is not
-    // `Sync`, so the reference can't reach another one.
-    unsafe { &*thread.unwrap_unchecked() }
+    let thread = THREAD.with(ptr::from_ref);
+    // SAFETY: a thread-local is freed only as its thread exits, which can't happen within the
+    // caller. `Thread` is not `Sync`, so the reference can't reach another thread.
+    unsafe { &*thread }
 }
 
 /// Names one opening of a scope. `fresh` never repeats a number.
