@@ -36,7 +36,8 @@ fn record_errors(cases: &Path) -> PathBuf {
 
 /// The next trait solver refuses the same programs, but asks for the proof parameter by name.
 fn is_reported(expected: &str, errors: &str) -> bool {
-    let uses_next_solver = env::var("RUSTFLAGS").is_ok_and(|flags| flags.contains("next-solver"));
+    let uses_next_solver =
+        env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("next-solver"));
     let names_the_proof = errors.contains("__MissingContext") || errors.contains("InScope<_>");
     errors.contains(expected)
         || (uses_next_solver && expected.starts_with("missing context") && names_the_proof)
