@@ -1,0 +1,15 @@
+//! What code sees, and when values are freed. One binary, so that checkers build it once.
+
+mod covering;
+mod hidden_items;
+mod lifetime;
+mod node_scopes;
+mod node_tasks;
+mod python;
+mod reentry;
+mod spawning;
+mod support;
+mod tokio_task_local;
+mod unwinding;
+mod values;
+mod workers;
