@@ -18,6 +18,11 @@ async fn carried_both(#[context] _tenant: Option<&Tenant>) -> Both {
     (tenant(), user())
 }
 
+#[with_context(Tenant)]
+async fn await_as_is<F: Future>(work: F) -> F::Output {
+    work.await
+}
+
 #[entry_context(isolate, init = Tenant(id))]
 fn call_isolated<R>(id: u32, work: impl FnOnce() -> R) -> R {
     assert_eq!(user(), None);
@@ -128,6 +133,14 @@ fn a_future_made_under_an_isolate_entry_keeps_the_entrys_value() {
 fn an_isolate_entry_covers_a_scope_inside_its_argument() {
     let inner = scope(User("bob"), carried_both());
     assert_eq!(finish(await_isolated(2, async { inner.await })), (Some(2), Some("bob")));
+}
+
+#[test]
+#[entry_context(init = Tenant(1), init = User("ada"))]
+fn an_isolate_entry_covers_a_future_passed_down_within_its_argument_at_every_poll() {
+    let inner = carried_tenant();
+    let argument = async { await_as_is(inner).await };
+    assert_eq!(finish(await_isolated(2, argument)), Some(2));
 }
 
 #[test]

@@ -90,9 +90,9 @@ fn a_stream_from_annotated_code_sees_its_creator_whoever_advances_it() {
 #[test]
 fn a_bound_iterator_produces_under_its_context_and_is_consumed_outside_it() {
     let items = only_tenant(1).bind((0..2).map(|_| tenant()));
-    let seen =
+    let seen: Vec<_> =
         call_as(2, || items.clone().chain(items.rev()).map(|item| (item, tenant())).collect());
-    assert_eq!(vec![(Some(1), Some(2)); 4], seen as Vec<_>);
+    assert_eq!(seen, [(Some(1), Some(2)); 4]);
 }
 
 #[test]
