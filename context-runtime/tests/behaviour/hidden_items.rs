@@ -105,22 +105,22 @@ fn a_finished_scope_refuses_another_poll() {
 
 #[test]
 fn no_guard_can_be_sent_to_another_thread() {
-    struct Probe<'a, T>(&'a T);
+    struct Probe<T>(T);
     trait Otherwise {
         fn is_send(&self) -> bool {
             false
         }
     }
-    impl<T> Otherwise for Probe<'_, T> {}
-    impl<T: Send> Probe<'_, T> {
+    impl<T> Otherwise for Probe<T> {}
+    impl<T: Send> Probe<T> {
         fn is_send(&self) -> bool {
             true
         }
     }
 
-    assert!(Probe(&Capture::now()).is_send());
-    assert!(!Probe(&Capture::now().enter()).is_send());
-    assert!(!Probe(&PlainEntry::new(Inheriting)).is_send());
+    assert!(Probe(Capture::now()).is_send());
+    assert!(!Probe(Capture::now().enter()).is_send());
+    assert!(!Probe(PlainEntry::new(Inheriting)).is_send());
 }
 
 /// Makes hidden calls at random, and keeps what they return to drop in a random order.

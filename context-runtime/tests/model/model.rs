@@ -33,12 +33,17 @@ pub struct Context {
     place: Place,
 }
 
+#[derive(Clone)]
+struct OpenScope {
+    place: Place,
+    made_in: Place,
+    effect: Effect,
+}
+
 #[derive(Clone, Default)]
 struct Thread {
     context: Context,
-    /// The places that the innermost scope covers, innermost first, and where that applies.
-    covered: Vec<(Place, Effect)>,
-    covered_in: Place,
+    open: Vec<OpenScope>,
 }
 
 thread_local!(static THREAD: RefCell<Thread> = RefCell::default());
@@ -60,10 +65,19 @@ impl Thread {
         work()
     }
 
-    /// `place` and the covered places outside it, or nothing if `place` is not covered.
-    fn covered_from(&self, place: &Place) -> &[(Place, Effect)] {
-        let start = self.covered.iter().position(|(covered, _)| covered == place);
-        start.filter(|_| self.covered_in == self.context.place).map_or(&[], |n| &self.covered[n..])
+    /// The current scope covers where it was made, and so on through each maker that is open.
+    fn covering(&self, place: &Place) -> Option<Effect> {
+        self.open.last().filter(|innermost| innermost.place == self.context.place)?;
+        let (mut maker, mut effect) = (&self.context.place, Effect::Extends);
+        for scope in self.open.iter().rev() {
+            if scope.place == *maker {
+                (maker, effect) = (&scope.made_in, effect.max(scope.effect));
+                if maker == place {
+                    return Some(effect);
+                }
+            }
+        }
+        None
     }
 
     /// The thread as it is for code that captured `own`.
@@ -71,9 +85,9 @@ impl Thread {
         if own.place == self.context.place {
             return self;
         }
-        match self.covered_from(&own.place).first() {
+        match self.covering(&own.place) {
             None => self.context = own.clone(),
-            Some((_, Effect::Isolates)) => self.lay_over(own),
+            Some(Effect::Isolates) => self.lay_over(own),
             Some(_) => {}
         }
         self
@@ -85,7 +99,7 @@ impl Thread {
         if merged != *values {
             *values = merged;
             *place = Place::Merged(Arc::new((place.clone(), own.place.clone())));
-            self.covered_in = place.clone();
+            self.open.last_mut().expect("a scope covers it").place = place.clone();
         }
     }
 }
@@ -147,11 +161,11 @@ impl Scope {
     }
 
     fn settle(&mut self, pending: &Pending, dropping: bool) {
-        let mut values = self.context.values.clone();
         let thread = Thread::now();
-        if !thread.covered_from(&self.made_in).is_empty() && thread.context.place != self.made_in {
-            values = thread.entering(&self.context).context.values;
-        }
+        let mut values = match thread.covering(&self.made_in) {
+            Some(_) => thread.entering(&self.context).context.values,
+            None => self.context.values.clone(),
+        };
         if !(pending.is_entry && dropping) {
             if self.effect == Effect::Isolates {
                 values = Values::default();
@@ -165,16 +179,9 @@ impl Scope {
         if let Some(pending) = self.pending.take() {
             self.settle(&pending, dropping);
         }
-        let outer = Thread::now();
-        let inherited = match outer.covered.first() {
-            Some((innermost, _)) if outer.context.place == self.made_in => innermost,
-            _ => &self.made_in,
-        };
-        let mut covered = vec![(self.made_in.clone(), self.effect)];
-        for (place, effect) in outer.covered_from(inherited) {
-            covered.push((place.clone(), self.effect.max(*effect)));
-        }
-        let covered_in = self.context.place.clone();
-        Thread { context: self.context.clone(), covered, covered_in }.run(work)
+        let (place, made_in) = (self.context.place.clone(), self.made_in.clone());
+        let mut open = Thread::now().open;
+        open.push(OpenScope { place, made_in, effect: self.effect });
+        Thread { context: self.context.clone(), open }.run(work)
     }
 }

@@ -91,7 +91,11 @@ impl World {
     }
 
     pub fn note(&self, line: String) {
-        self.state().log.lines.push(line);
+        let log = &mut self.state().log;
+        // What follows the first difference is only noise.
+        if !log.failed {
+            log.lines.push(line);
+        }
     }
 
     pub fn take_step(&self) -> bool {
