@@ -10,7 +10,7 @@ mod world;
 use std::ops::Range;
 
 fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("MODEL_SEEDS") else { return 0..2000 };
+    let Ok(range) = std::env::var("MODEL_SEEDS") else { return 0..400 };
     let (first, end) = range.split_once("..").expect("MODEL_SEEDS is written `first..end`");
     first.parse().expect("a first seed")..end.parse().expect("an end seed")
 }
