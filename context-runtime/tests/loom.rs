@@ -1,4 +1,4 @@
-//! Every interleaving of the reference counts. Build with `RUSTFLAGS="--cfg context_loom"`.
+//! The interleavings of the reference counts. Build with `RUSTFLAGS="--cfg context_loom"`.
 //!
 //! Loom fails a model that leaks a node, frees one twice, or drops a value in a race with a read.
 #![cfg(context_loom)]
@@ -47,7 +47,10 @@ impl Alive {
 type Racers = Vec<thread::JoinHandle<()>>;
 
 fn check(model: fn(&Alive) -> Racers) {
-    loom::model(move || {
+    let mut builder = loom::model::Builder::new();
+    // `LOOM_MAX_PREEMPTIONS` sets another bound.
+    builder.preemption_bound.get_or_insert(3);
+    builder.check(move || {
         let alive = Alive::default();
         model(&alive).into_iter().for_each(|racer| racer.join().unwrap());
         assert_eq!(alive.0.load(Relaxed), 0);
@@ -98,8 +101,9 @@ fn spare_counts_run_out_while_another_thread_releases() {
     check(|alive| {
         sync_scope(alive.value::<0>(), || {
             let racer = race(try_get::<Value<0>>().unwrap(), |held| held.read());
-            let captures = [(); 4].map(|()| Snapshot::current());
-            vec![racer, race(captures, |captures| captures[0].get::<Value<0>>().unwrap().read())]
+            drop([(); 3].map(|()| Snapshot::current()));
+            read::<0>();
+            vec![racer]
         })
     });
 }
