@@ -6,6 +6,7 @@ mod lifetime;
 mod node_scopes;
 mod node_tasks;
 mod python;
+mod races;
 mod reentry;
 mod spawning;
 mod support;
