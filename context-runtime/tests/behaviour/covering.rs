@@ -124,15 +124,16 @@ fn an_isolate_entry_lays_its_values_over_its_arguments_own() {
 #[test]
 #[entry_context(init = Tenant(1), init = User("ada"))]
 fn a_future_made_under_an_isolate_entry_keeps_the_entrys_value() {
-    let second = call_isolated(2, || (carried_both(),)).0;
-    assert_eq!(finish(second), (Some(2), Some("ada")));
+    let (inside, escaped) = call_isolated(2, || (tenant(), carried_both()));
+    assert_eq!((inside, finish(escaped)), (Some(2), (Some(2), Some("ada"))));
 }
 
 #[test]
 #[entry_context(init = Tenant(1), init = User("ada"))]
 fn an_isolate_entry_covers_a_scope_inside_its_argument() {
     let inner = scope(User("bob"), carried_both());
-    assert_eq!(finish(await_isolated(2, async { inner.await })), (Some(2), Some("bob")));
+    let argument = async { (inner.await, user()) };
+    assert_eq!(finish(await_isolated(2, argument)), ((Some(2), Some("bob")), Some("ada")));
 }
 
 #[test]

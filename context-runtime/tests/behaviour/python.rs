@@ -106,7 +106,7 @@ fn a_thread_inherits_only_from_annotated_code() {
     fn annotated() -> [Option<u32>; 2] {
         let unbound = thread::spawn(
             #[unbound]
-            || tenant(),
+            || try_get::<Tenant>().map(|tenant| tenant.0),
         );
         [thread::spawn(tenant).join().unwrap(), unbound.join().unwrap()]
     }
