@@ -31,12 +31,13 @@ fn capture_of(value: Counted) -> Capture {
 fn guards_dropped_out_of_order_free_nothing_in_use() {
     contained(|census| {
         let outer = capture_of(census.value(1)).enter();
-        let first = Held::now();
+        let mut held = Held::new();
+        let first = held.optional::<Counted>().unwrap();
         let inner = capture_of(census.value(2)).enter();
         let second = try_get::<Counted>().unwrap();
         drop(outer);
         drop(inner);
-        assert_eq!((*first.optional::<Counted>().unwrap().id, *second.id), (1, 2));
+        assert_eq!((*first.id, *second.id), (1, 2));
     });
 }
 
@@ -64,7 +65,7 @@ fn guards_held_across_awaits_free_nothing_in_use() {
         let entry = pin!(PlainEntry::new(Inheriting));
         let _restored = entry.enter();
         install(value);
-        let held = Held::now();
+        let mut held = Held::new();
         let value = held.optional::<Counted>().unwrap();
         suspend().await;
         *value.id
