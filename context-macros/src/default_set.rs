@@ -4,7 +4,7 @@
 //! compiler gives when it wasn't.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote_spanned};
+use quote::{format_ident, quote_spanned};
 use syn::Type;
 
 use crate::args::{WithArgs, for_each_argument, parse_context_type};
@@ -43,14 +43,11 @@ pub(crate) fn check_single(span: Span, private: &TokenStream) -> TokenStream {
     }
 }
 
-/// Has the crate root's macro expand `function` again, with the set's members spelled out.
-pub(crate) fn ask_for_members(
-    span: Span,
-    request: &Request,
-    function: &impl ToTokens,
-) -> TokenStream {
+/// Expands a function again, with the set's members spelled out. If the set is a single type, the
+/// path of `single_type` names this macro too.
+pub(crate) fn members_macro(span: Span) -> TokenStream {
     let module = module(span);
-    generate!(#module::with_members! { { #request } #function })
+    generate!(#module::with_members)
 }
 
 pub(crate) fn members(request: &Request) -> Option<Vec<ContextType>> {
@@ -86,6 +83,7 @@ pub(crate) fn declare(input: TokenStream) -> TokenStream {
     let named =
         types.iter().zip(&members).map(|(ty, alias)| ContextType::new(ty.clone()).as_alias(alias));
     let checks = types.iter().map(|ty| generate_at!(first_span(ty)=> #private::install::<#ty>));
+    let module = Ident::new(MODULE, Span::mixed_site());
     let single = (types.len() == 1).then(|| {
         let name = Ident::new(SINGLE, Span::mixed_site());
         generate! {
@@ -93,9 +91,10 @@ pub(crate) fn declare(input: TokenStream) -> TokenStream {
             type #name = __DefaultContext0;
             #[allow(dead_code)]
             type __SingleDefaultContext = ();
+            #[allow(unused_imports)]
+            use #module::with_members as #name;
         }
     });
-    let module = Ident::new(MODULE, Span::mixed_site());
     generate! {
         #errors
         #(type #aliases = #types;)*

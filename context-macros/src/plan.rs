@@ -1,6 +1,7 @@
 //! What one function installs, reads and demands, with every misuse reported.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
+use quote::ToTokens;
 use syn::Error;
 
 use crate::default_set;
@@ -25,6 +26,10 @@ pub(crate) struct Plan {
     pub(crate) granted: TypeSet,
     /// What must come from outside.
     pub(crate) needed: TypeSet,
+    /// Declared types that were taken for installed ones by their names.
+    pub(crate) assumed: Vec<ContextType>,
+    /// The crate root's macro that must expand the function again, with the default set's members.
+    pub(crate) asks_for_members: Option<TokenStream>,
     pub(crate) check: Check,
     pub(crate) dispatched: bool,
 }
@@ -68,20 +73,34 @@ impl Plan {
 
         let inits = entry.as_ref().map_or(&[][..], |entry| &entry.inits);
 
+        let default_members = default_set::members(request);
         let mut read_before_install = Vec::new();
         let mut installed: Vec<ContextType> = Vec::new();
         for init in inits {
-            let read = types_read_by(init, &params, &declared);
+            let read = types_read_by(init, &params, &declared).into_iter();
             read_before_install
-                .extend(read.into_iter().filter(|ty| !installed.iter().any(|other| other.is(ty))));
-            installed.push(ContextType::new(init.ty.clone()));
+                .extend(read.filter(|ty| !installed.iter().any(|other| other.looks_like(ty))));
+            installed.push(match (init.source, default_members.as_deref()) {
+                (TypeSource::Default, Some([only])) => only.clone(),
+                _ => ContextType::new(init.ty.clone()),
+            });
         }
-        let installs_default = inits.iter().any(|init| init.source == TypeSource::Default);
-        declared.types.retain(|ty| {
-            let is_installed = installed.iter().any(|other| other.is(ty))
-                || (installs_default && ty.path.is_none());
-            !is_installed || read_before_install.iter().any(|other| other.is(ty))
+        let (mut assumed, needed): (Vec<_>, _) = declared.types.into_iter().partition(|ty| {
+            installed.iter().any(|other| other.looks_like(ty))
+                && !read_before_install.iter().any(|other| other.is(ty))
         });
+        declared.types = needed;
+        assumed.retain(|ty| !installed.iter().any(|other| other.is(ty)));
+
+        // An entry need not be given what it installs, which takes knowing the default set's members.
+        let unnamed = inits
+            .iter()
+            .find(|init| init.source == TypeSource::Default && !declared.types.is_empty());
+        let asks_for_members = match declared.default_set {
+            _ if inits.is_empty() || default_members.is_some() => None,
+            Some(span) => Some(default_set::members_macro(span)),
+            None => unnamed.map(|init| init.ty.to_token_stream()),
+        };
 
         // Not what was declared: a name that only looked like an installed type must not be granted.
         let mut granted = declared.clone();
@@ -102,6 +121,8 @@ impl Plan {
             params,
             granted,
             needed: declared,
+            assumed,
+            asks_for_members,
             check,
             dispatched: request.has(Part::Dispatched),
         };
@@ -109,16 +130,9 @@ impl Plan {
         plan
     }
 
-    /// An entry need not be given what it installs, which takes knowing the default set's members.
-    pub(crate) fn needs_default_members(&self) -> Option<Span> {
-        self.needed
-            .default_set
-            .filter(|_| self.entry.as_ref().is_some_and(|entry| !entry.inits.is_empty()))
-    }
-
     fn validate(&self, function: &Function, errors: &mut Errors) {
         let name = &function.sig.ident;
-        if self.needs_default_members().is_some() {
+        if self.asks_for_members.is_some() {
             return;
         }
         if function.is_destructor() && self.check != Check::None {
@@ -157,7 +171,8 @@ fn declared_types(options: &Options, params: &[ContextParam], request: &Request)
             declared.default_set = Some(*span);
         }
     }
-    if let Some(members) = default_set::members(request) {
+    if let Some(members) = default_set::members(request).filter(|_| declared.default_set.is_some())
+    {
         declared.default_set = None;
         members.into_iter().for_each(|member| declared.insert(member));
     }

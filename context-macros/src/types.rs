@@ -40,9 +40,17 @@ impl ContextType {
         generate!(as #name #alias)
     }
 
+    /// Whether the two are spelled the same, and so are one type.
     pub(crate) fn is(&self, other: &Self) -> bool {
+        self.name == other.name && compact(&self.ty) == compact(&other.ty)
+    }
+
+    /// Whether they are probably one type. Code that relies on it has the compiler confirm it.
+    pub(crate) fn looks_like(&self, other: &Self) -> bool {
+        let ends_with =
+            |long: &str, short: &str| format!("::{long}").ends_with(&format!("::{short}"));
         match (&self.path, &other.path) {
-            (Some(path), Some(other)) => path == other,
+            (Some(path), Some(other)) => ends_with(path, other) || ends_with(other, path),
             _ => self.name == other.name,
         }
     }
@@ -61,11 +69,7 @@ impl TypeSet {
     }
 
     pub(crate) fn insert(&mut self, new: ContextType) {
-        if !self
-            .types
-            .iter()
-            .any(|known| known.name == new.name && compact(&known.ty) == compact(&new.ty))
-        {
+        if !self.types.iter().any(|known| known.is(&new)) {
             let index = self.types.partition_point(|known| known.name <= new.name);
             self.types.insert(index, new);
         }

@@ -14,8 +14,9 @@ pub use crate::entry::{
 pub use crate::hint::{consume, unreachable, Never};
 pub use crate::probe::{probe, Chain};
 pub use crate::proof::{
-    AddToTheTraitsContextList, Caller, ContextValue, DefaultSet, Has, InScope, IsGuessedType,
-    Itself, ListTheSameTypesAsTheTrait, Needs, Present, Proofs, SingleDefault, TypeList,
+    prove, AddToTheTraitsContextList, Caller, ContextValue, DefaultSet, Has, InScope,
+    IsGuessedType, Itself, ListTheSameTypesAsTheTrait, Needs, Present, Proofs, SingleDefault,
+    TypeList,
 };
 pub use crate::read::{read, Held};
 pub use crate::spawn::{bind_job, bind_task};

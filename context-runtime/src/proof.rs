@@ -68,6 +68,9 @@ pub trait IsPresent {}
 #[cfg(not(context_unchecked))]
 impl IsPresent for Present {}
 
+#[inline]
+pub fn prove<T: InScope<P>, P>() {}
+
 /// A list of proofs. Folding them into one type means that turbofish takes just one more `_`.
 pub trait Proofs: 'static {
     type First: 'static;

@@ -11,7 +11,7 @@ use crate::item::{Body, Function};
 use crate::plan::Plan;
 use crate::request::{Options, Request};
 use crate::syntax::{Errors, braces, generate};
-use crate::{default_set, fallback, order, proof};
+use crate::{fallback, order, proof};
 
 pub(crate) fn function(
     mut function: Function,
@@ -24,8 +24,8 @@ pub(crate) fn function(
     if !errors.is_empty() || is_skipped {
         return fallback::function_without_context(function, request, &plan.private);
     }
-    if let Some(span) = plan.needs_default_members() {
-        return default_set::ask_for_members(span, request, &function);
+    if let Some(with_members) = &plan.asks_for_members {
+        return generate!(#with_members! { { #request } #function });
     }
 
     let more_macros_follow = function.attrs.iter().any(order::is_macro);

@@ -121,7 +121,10 @@ impl<'a> Prelude<'a> {
             let kept = list_of(&kept);
             generate!(#private::isolate::<#kept>();)
         });
-        generate!(#(#installs)* #(#globals)* #isolate)
+        let assumed = self.plan.assumed.iter().map(
+            |ContextType { ty, .. }| generate_at!(first_span(ty)=> #private::prove::<#ty, _>();),
+        );
+        generate!(#(#assumed)* #(#installs)* #(#globals)* #isolate)
     }
 
     fn install(&self, init: &Init) -> TokenStream {

@@ -1,5 +1,5 @@
 // error: missing context `
-use context_runtime::{context, default_context, entry_context, with_context};
+use context_runtime::entry_context;
 
 struct Request;
 
@@ -7,12 +7,7 @@ mod other {
     pub struct Request;
 }
 
-default_context!(Request);
-
 #[entry_context(init = other::Request)]
-#[with_context]
-fn handler() {
-    let _ = context!(Request);
-}
+fn handler(#[context] _request: &Request) {}
 
 fn main() {}
