@@ -1,0 +1,43 @@
+//! Context values as fields on every log line, with no span.
+//!
+//! Name the values in [`ContextFields`], and add its text or JSON layer to a subscriber. An event
+//! gets the values that are current where it is logged, and no field for one that is absent.
+//!
+//! ```
+//! use context_runtime::sync_scope;
+//! use context_tracing::ContextFields;
+//! use tracing_subscriber::prelude::*;
+//!
+//! struct User { name: &'static str }
+//!
+//! let fields = ContextFields::new().field("user", |user: &User| user.name);
+//! tracing_subscriber::registry().with(fields.text()).init();
+//!
+//! sync_scope(User { name: "ada" }, || {
+//!     tracing::info!("signed in"); // ... INFO app: signed in user="ada"
+//!     log::info!("from a library"); // ... INFO app: from a library user="ada"
+//! });
+//! tracing::info!("idle"); // ... INFO app: idle
+//! ```
+//!
+//! Both layers write one line for each event, and escape messages and values, so that text from a
+//! user can't pass for another line or field.
+//!
+//! # Features
+//!
+//! Both are on by default.
+//!
+//! - `json`: JSON lines.
+//! - `log`: a subscriber's `init` also collects records from the `log` crate.
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod fields;
+#[cfg(feature = "json")]
+mod json;
+mod text;
+
+pub use fields::ContextFields;
+#[cfg(feature = "json")]
+pub use json::JsonFormat;
+pub use text::{TextFields, TextFormat};
