@@ -1,0 +1,106 @@
+//! The server's side.
+
+use std::sync::Arc;
+
+use context_runtime::Snapshot;
+use http::HeaderMap;
+use tower_layer::Layer;
+
+use super::header::{self, List};
+use super::trace::TraceHeaders;
+use super::{InTransit, Keys};
+use crate::{ContextLayer, ContextService};
+
+/// A server layer that installs values from the `baggage` header, for the keys that it trusts.
+///
+/// Other members, `traceparent` and `tracestate` are kept as they came, for a
+/// [`PropagateLayer`](crate::PropagateLayer) to pass on. Anyone who can reach the server can write
+/// these headers, so use this layer only behind a boundary that outsiders' baggage does not cross.
+///
+/// It never fails a request. It skips a malformed member, a key that comes with two different
+/// values, and the whole header if that is over 8,192 bytes or 180 members.
+///
+/// ```
+/// use axum::{Router, body::Body, routing::get};
+/// use context_tower::{AcceptLayer, Ctx};
+/// use tower::ServiceExt;
+///
+/// struct Tenant { name: String }
+///
+/// # #[tokio::main] async fn main() {
+/// let app = Router::new()
+///     .route("/", get(async |tenant: Ctx<Tenant>| assert_eq!(tenant.name, "a&b co")))
+///     .layer(AcceptLayer::new().trust("tenant", |name| Some(Tenant { name: name.into() })));
+///
+/// let request = http::Request::get("/").header("baggage", "tenant=a&b%20co,role=admin");
+/// let response = app.oneshot(request.body(Body::empty()).unwrap()).await.unwrap();
+/// assert_eq!(response.status(), 200);
+/// # }
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use = "a layer does nothing until it wraps a service"]
+pub struct AcceptLayer {
+    trusted: Keys<Install>,
+}
+
+type Install = dyn Fn(&str, &Snapshot) -> Option<Snapshot> + Send + Sync;
+
+impl AcceptLayer {
+    /// A layer that trusts no key.
+    ///
+    /// ```
+    /// let relay: axum::Router = axum::Router::new().layer(context_tower::AcceptLayer::new());
+    /// ```
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Installs what `parse` makes of the decoded value of `key`, unless that is `None`.
+    ///
+    /// A trusted key ends here: it goes further only if a `PropagateLayer` sends it.
+    ///
+    /// # Panics
+    ///
+    /// If `key` is already trusted, is not an HTTP token, or contains `%`.
+    ///
+    /// ```
+    /// struct UserId(u64);
+    ///
+    /// let layer = context_tower::AcceptLayer::new().trust("user", |id| id.parse().ok().map(UserId));
+    /// ```
+    #[track_caller]
+    pub fn trust<T, F>(mut self, key: &'static str, parse: F) -> Self
+    where
+        T: Send + Sync + 'static,
+        F: Fn(&str) -> Option<T> + Send + Sync + 'static,
+    {
+        self.trusted.add(key, Arc::new(move |text, context| Some(context.with(parse(text)?))));
+        self
+    }
+
+    fn accept(&self, headers: &HeaderMap, outer: &Snapshot) -> Snapshot {
+        let members = header::read(headers);
+        let mut others = List::default();
+        for member in members.iter().filter(|member| !self.trusted.claims(member)) {
+            others.push_member(member);
+        }
+        let trace = TraceHeaders::read(headers);
+        let context = outer.with(InTransit { members: others.into_text(), trace });
+
+        self.trusted.0.iter().fold(context, |context, (key, install)| {
+            let mut values = members.iter().filter(|m| m.key == *key).map(header::Member::value);
+            let agreed = values.next().filter(|first| values.all(|value| value == *first));
+            agreed.and_then(|value| install(&value, &context)).unwrap_or(context)
+        })
+    }
+}
+
+impl<S> Layer<S> for AcceptLayer {
+    type Service = ContextService<S>;
+
+    fn layer(&self, inner: S) -> Self::Service {
+        let this = self.clone();
+        ContextLayer::from_fn("baggage", move |request, outer| this.accept(&request.headers, outer))
+            .layer(inner)
+    }
+}

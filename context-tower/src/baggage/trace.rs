@@ -1,0 +1,63 @@
+//! Forwards W3C trace context without taking part in the trace.
+
+use http::{HeaderMap, HeaderName, HeaderValue};
+
+use super::header::MAX_BYTES;
+
+const PARENT: HeaderName = HeaderName::from_static("traceparent");
+const STATE: HeaderName = HeaderName::from_static("tracestate");
+
+pub(super) struct TraceHeaders {
+    parent: HeaderValue,
+    state: Vec<HeaderValue>,
+}
+
+impl TraceHeaders {
+    pub(super) fn read(headers: &HeaderMap) -> Option<Self> {
+        let mut parents = headers.get_all(PARENT).into_iter();
+        let parent = parents.next().filter(|parent| is_traceparent(parent.as_bytes()))?;
+        if parents.next().is_some() {
+            return None;
+        }
+        let state = headers.get_all(STATE);
+        let state_fits = state.iter().map(|line| line.len() + 1).sum::<usize>() <= MAX_BYTES;
+        let state = state.iter().filter(|_| state_fits).filter_map(copy).collect();
+        Some(Self { parent: copy(parent)?, state })
+    }
+
+    /// A request that has a `traceparent` got it from a tracer, which knows better.
+    pub(super) fn write(&self, headers: &mut HeaderMap) {
+        if headers.contains_key(PARENT) {
+            return;
+        }
+        headers.insert(PARENT, self.parent.clone());
+        headers.remove(STATE);
+        for line in &self.state {
+            headers.append(STATE, line.clone());
+        }
+    }
+}
+
+/// A clone would keep the connection's whole read buffer alive as long as the context.
+fn copy(value: &HeaderValue) -> Option<HeaderValue> {
+    HeaderValue::from_str(value.to_str().ok()?).ok()
+}
+
+/// `version-trace-parent-flags`. Versions after `00` may add fields.
+fn is_traceparent(text: &[u8]) -> bool {
+    let mut fields = text.split(|&byte| byte == b'-');
+    let mut hex = |digits: usize| {
+        let is_digit = |byte: &u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+        fields.next().filter(|field| field.len() == digits && field.iter().all(is_digit))
+    };
+    let (Some(version), Some(trace), Some(parent), Some(_)) = (hex(2), hex(32), hex(16), hex(2))
+    else {
+        return false;
+    };
+    let is_set = |id: &[u8]| id.iter().any(|&digit| digit != b'0');
+    text.len() <= MAX_BYTES
+        && version != b"ff"
+        && (version != b"00" || fields.next().is_none())
+        && is_set(trace)
+        && is_set(parent)
+}

@@ -1,0 +1,46 @@
+//! Async builders, with their types erased.
+
+use std::pin::Pin;
+
+use context_runtime::Snapshot;
+use http::request::Parts;
+
+use crate::Rejection;
+
+/// An async function of a request's head whose future is `Send`.
+///
+/// `AsyncFnOnce` can't ask for `Send` on stable Rust, and `FnOnce` can't name a future that borrows
+/// the argument, except through a trait like this one.
+pub trait SendBuilder<'a, Output>: FnOnce(&'a mut Parts) -> Self::Future {
+    type Future: Future<Output = Output> + Send;
+}
+
+impl<'a, F, Fut> SendBuilder<'a, Fut::Output> for F
+where
+    F: FnOnce(&'a mut Parts) -> Fut,
+    Fut: Future + Send,
+{
+    type Future = Fut;
+}
+
+pub(crate) type Building = Pin<Box<dyn Future<Output = Built> + Send>>;
+
+pub(crate) type Built = Result<(Parts, Snapshot), Rejection>;
+
+/// Runs `build`, and has `add` put its value into `context`.
+pub(crate) fn start<F, T, R>(
+    build: F,
+    add: fn(&Snapshot, T) -> Snapshot,
+    mut request: Parts,
+    context: Snapshot,
+) -> Building
+where
+    F: for<'a> SendBuilder<'a, Result<T, R>> + Send + 'static,
+    T: 'static,
+    R: Into<Rejection>,
+{
+    Box::pin(async move {
+        let value = build(&mut request).await.map_err(Into::into)?;
+        Ok((request, add(&context, value)))
+    })
+}

@@ -1,0 +1,81 @@
+//! The context in a message's extensions, and which request a context belongs to.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use context_runtime::Snapshot;
+use http::Extensions;
+
+/// Put into the context by the first layer that a request meets. It tells a context that grew from
+/// this request's apart from one that a shared worker happens to run under.
+#[derive(Clone, Copy, PartialEq)]
+struct RequestMark(u64);
+
+#[derive(Clone)]
+struct Carried(Snapshot);
+
+/// The context that the layers left in a request's or a response's extensions.
+///
+/// A response has the context of the innermost layer that its request reached, so outer middleware
+/// can see what inner layers added.
+///
+/// ```
+/// use axum::{Router, body::Body, routing::get};
+/// use context_tower::{ContextLayer, carried_context};
+/// use tower::ServiceExt;
+///
+/// struct User(&'static str);
+///
+/// # #[tokio::main] async fn main() {
+/// let app = Router::new().route("/", get(())).layer(ContextLayer::new(|_| User("ada")));
+/// let response = app.oneshot(http::Request::new(Body::empty())).await.unwrap();
+///
+/// let context = carried_context(response.extensions()).unwrap();
+/// assert_eq!(context.get::<User>().unwrap().0, "ada");
+/// # }
+/// ```
+#[must_use]
+pub fn carried_context(extensions: &Extensions) -> Option<Snapshot> {
+    extensions.get::<Carried>().map(|carried| carried.0.clone())
+}
+
+/// The context that a request has so far. It is never another request's.
+pub(crate) fn context_so_far(request: &Extensions) -> Snapshot {
+    let current = Snapshot::current();
+    let carried = request.get::<Carried>().map(|carried| &carried.0);
+    // The current one also has what middleware added with `scope` since the last layer.
+    if mark_of(&current) == carried.and_then(mark_of) {
+        return current;
+    }
+    carried.cloned().unwrap_or_default()
+}
+
+/// The context for a layer to add to.
+pub(crate) fn enter_layer(request: &Extensions) -> Snapshot {
+    let context = context_so_far(request);
+    if has_met_a_layer(request) { context } else { for_new_request(&context) }
+}
+
+pub(crate) fn has_met_a_layer(request: &Extensions) -> bool {
+    request.get::<Carried>().is_some()
+}
+
+pub(crate) fn for_new_request(context: &Snapshot) -> Snapshot {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    context.with(RequestMark(NEXT.fetch_add(1, Ordering::Relaxed)))
+}
+
+pub(crate) fn attach_to_request(request: &mut Extensions, context: &Snapshot) {
+    request.insert(Carried(context.clone()));
+}
+
+/// Keeps an inner layer's context, unless it is another request's, as in a cached response.
+pub(crate) fn attach_to_response(response: &mut Extensions, context: &Snapshot) {
+    let inner = response.get::<Carried>();
+    if inner.is_none_or(|inner| mark_of(&inner.0) != mark_of(context)) {
+        response.insert(Carried(context.clone()));
+    }
+}
+
+fn mark_of(context: &Snapshot) -> Option<RequestMark> {
+    context.get().as_deref().copied()
+}

@@ -1,0 +1,246 @@
+//! The server layer, and the ways to make one.
+
+use std::any::type_name;
+use std::fmt;
+use std::sync::Arc;
+
+use context_runtime::Snapshot;
+use http::request::Parts;
+use tower_layer::Layer;
+
+use crate::builder::{self, Building, SendBuilder};
+use crate::{ContextService, Rejection};
+
+/// Installs a value for the inner service's `call`, its future and the response body.
+///
+/// Layers stack: each builder sees the values of the layers outside it. The context also travels
+/// in the request's extensions, so a layer beneath `Buffer` still adds to the right one.
+///
+/// A request starts from the context that the outermost layer is called in. If that belongs to
+/// another request, as when a handler calls a router in process, it starts empty.
+///
+/// ```
+/// use std::convert::Infallible;
+///
+/// use context_runtime::try_get;
+/// use context_tower::ContextLayer;
+/// use http::{Request, Response};
+/// use tower::{ServiceBuilder, ServiceExt};
+///
+/// struct Host(String);
+/// struct Site(String);
+///
+/// # #[tokio::main] async fn main() {
+/// let service = ServiceBuilder::new()
+///     .layer(ContextLayer::new(|request| Host(request.uri.host().unwrap_or("").into())))
+///     .layer(ContextLayer::new(|_| Site(try_get::<Host>().unwrap().0.to_uppercase())))
+///     .service_fn(|_| async {
+///         assert_eq!(try_get::<Site>().unwrap().0, "SHOP");
+///         Ok::<_, Infallible>(Response::new(String::new()))
+///     });
+/// service.oneshot(Request::get("http://shop/").body(()).unwrap()).await.unwrap();
+/// # }
+/// ```
+#[derive(Clone)]
+#[must_use = "a layer does nothing until it wraps a service"]
+pub struct ContextLayer {
+    pub(crate) step: Step,
+    /// For `Debug`.
+    installs: &'static str,
+}
+
+/// What a layer does to the context that a request has so far.
+#[derive(Clone)]
+pub(crate) enum Step {
+    Now(Arc<BuildNow>),
+    Later(Arc<BuildLater>),
+    Inherit(Snapshot),
+    #[cfg(feature = "request-id")]
+    RequestId,
+}
+
+type BuildNow = dyn Fn(&mut Parts, &Snapshot) -> Snapshot + Send + Sync;
+type BuildLater = dyn Fn(Parts, Snapshot) -> Building + Send + Sync;
+
+impl ContextLayer {
+    /// Installs what `build` makes from each request's head.
+    ///
+    /// ```
+    /// # use axum::{Router, body::Body, routing::get};
+    /// # use context_tower::{ContextLayer, Ctx};
+    /// # use tower::ServiceExt;
+    /// struct Path(String);
+    ///
+    /// # #[tokio::main] async fn main() {
+    /// let app = Router::new()
+    ///     .route("/", get(async |path: Ctx<Path>| assert_eq!(path.0.0, "/")))
+    ///     .layer(ContextLayer::new(|request| Path(request.uri.path().into())));
+    /// # assert_eq!(app.oneshot(http::Request::new(Body::empty())).await.unwrap().status(), 200);
+    /// # }
+    /// ```
+    pub fn new<F, T>(build: F) -> Self
+    where
+        F: Fn(&mut Parts) -> T + Send + Sync + 'static,
+        T: Send + Sync + 'static,
+    {
+        Self::from_fn(type_name::<T>(), move |request, context| context.with(build(request)))
+    }
+
+    /// Installs what the async `build` returns. On `Err` it answers with that [`Rejection`], and
+    /// does not call the inner service.
+    ///
+    /// `build` is an `async fn(&mut Parts)` or an async closure, whose future must be `Send`. It
+    /// is cloned for each request, so share its state through an `Arc`.
+    ///
+    /// ```
+    /// # use std::{collections::HashMap, sync::Arc};
+    /// # use axum::{Router, body::Body, routing::get};
+    /// # use context_tower::ContextLayer;
+    /// # use http::{StatusCode, request::Parts};
+    /// # use tower::ServiceExt;
+    /// struct UserId(u64);
+    ///
+    /// # #[tokio::main] async fn main() {
+    /// let sessions = Arc::new(tokio::sync::RwLock::new(HashMap::from([(b"s3".to_vec(), 7)])));
+    /// let sign_in = ContextLayer::try_new(async move |request: &mut Parts| {
+    ///     let session = request.headers.get("session").ok_or(StatusCode::UNAUTHORIZED)?;
+    ///     let id = sessions.read().await.get(session.as_bytes()).copied();
+    ///     id.map(UserId).ok_or(StatusCode::FORBIDDEN)
+    /// });
+    ///
+    /// let app = Router::new().route("/", get(())).layer(sign_in);
+    /// assert_eq!(app.oneshot(http::Request::new(Body::empty())).await.unwrap().status(), 401);
+    /// # }
+    /// ```
+    pub fn try_new<F, T, R>(build: F) -> Self
+    where
+        F: for<'a> SendBuilder<'a, Result<T, R>> + Clone + Send + Sync + 'static,
+        T: Send + Sync + 'static,
+        R: Into<Rejection>,
+    {
+        Self::from_async(type_name::<T>(), build, Snapshot::with)
+    }
+
+    /// Like [`try_new`](Self::try_new), but on `Ok(None)` the request goes on without a `T`, even
+    /// if an outer layer installed one.
+    ///
+    /// ```
+    /// # use axum::{Router, body::Body, routing::get};
+    /// # use context_tower::{ContextLayer, Ctx};
+    /// # use http::{StatusCode, request::Parts};
+    /// # use tower::ServiceExt;
+    /// struct Admin;
+    ///
+    /// async fn admin_or_guest(request: &mut Parts) -> Result<Option<Admin>, StatusCode> {
+    ///     match request.headers.get("authorization") {
+    ///         None => Ok(None),
+    ///         Some(token) if token == "Bearer demo" => Ok(Some(Admin)),
+    ///         Some(_) => Err(StatusCode::UNAUTHORIZED),
+    ///     }
+    /// }
+    ///
+    /// # #[tokio::main] async fn main() {
+    /// let app = Router::new()
+    ///     .route("/", get(async |admin: Option<Ctx<Admin>>| assert!(admin.is_none())))
+    ///     .layer(ContextLayer::try_optional(admin_or_guest));
+    /// assert_eq!(app.oneshot(http::Request::new(Body::empty())).await.unwrap().status(), 200);
+    /// # }
+    /// ```
+    pub fn try_optional<F, T, R>(build: F) -> Self
+    where
+        F: for<'a> SendBuilder<'a, Result<Option<T>, R>> + Clone + Send + Sync + 'static,
+        T: Send + Sync + 'static,
+        R: Into<Rejection>,
+    {
+        Self::from_async(type_name::<T>(), build, |context, value| match value {
+            Some(value) => context.with(value),
+            None => context.without::<T>(),
+        })
+    }
+
+    /// Starts every request from the context that is current here, such as configuration installed
+    /// in `main`. A server's own tasks would not otherwise have it.
+    ///
+    /// It must be the outermost of this crate's layers. Beneath another one it would discard that
+    /// layer's value, so it logs an error and answers 500 instead.
+    ///
+    /// ```
+    /// # use axum::{Router, body::Body, routing::get};
+    /// # use context_runtime::sync_scope;
+    /// # use context_tower::{ContextLayer, Ctx};
+    /// # use tower::ServiceExt;
+    /// struct Config { page_size: usize }
+    ///
+    /// # #[tokio::main] async fn main() {
+    /// let app = Router::new()
+    ///     .route("/", get(async |config: Ctx<Config>| assert_eq!(config.page_size, 20)))
+    ///     .layer(sync_scope(Config { page_size: 20 }, ContextLayer::inherit));
+    /// # assert_eq!(app.oneshot(http::Request::new(Body::empty())).await.unwrap().status(), 200);
+    /// # }
+    /// ```
+    pub fn inherit() -> Self {
+        Self::from_step("the inherited context", Step::Inherit(Snapshot::current()))
+    }
+
+    /// Adds nothing, and reinstalls the context that the request carries. Put it beneath `Buffer`
+    /// and other layers that call their inner service from another task.
+    ///
+    /// ```
+    /// # use context_runtime::try_get;
+    /// # use context_tower::ContextLayer;
+    /// # use http::{Request, Response};
+    /// # use tower::{BoxError, ServiceBuilder, ServiceExt};
+    /// # #[tokio::main] async fn main() {
+    /// let service = ServiceBuilder::new()
+    ///     .layer(ContextLayer::new(|_| 'a'))
+    ///     .buffer(8)
+    ///     .layer(ContextLayer::restore())
+    ///     .service_fn(|_| {
+    ///         // This runs on the buffer's task.
+    ///         assert_eq!(*try_get::<char>().unwrap(), 'a');
+    ///         async { Ok::<_, BoxError>(Response::new(String::new())) }
+    ///     });
+    /// service.oneshot(Request::new(())).await.unwrap();
+    /// # }
+    /// ```
+    pub fn restore() -> Self {
+        Self::from_fn("the carried context", |_, context| context.clone())
+    }
+
+    pub(crate) fn from_step(installs: &'static str, step: Step) -> Self {
+        Self { step, installs }
+    }
+
+    pub(crate) fn from_fn(
+        installs: &'static str,
+        build: impl Fn(&mut Parts, &Snapshot) -> Snapshot + Send + Sync + 'static,
+    ) -> Self {
+        Self::from_step(installs, Step::Now(Arc::new(build)))
+    }
+
+    fn from_async<F, T: 'static, R: Into<Rejection>>(
+        installs: &'static str,
+        build: F,
+        add: fn(&Snapshot, T) -> Snapshot,
+    ) -> Self
+    where
+        F: for<'a> SendBuilder<'a, Result<T, R>> + Clone + Send + Sync + 'static,
+    {
+        let start = move |request, context| builder::start(build.clone(), add, request, context);
+        Self::from_step(installs, Step::Later(Arc::new(start)))
+    }
+}
+
+impl<S> Layer<S> for ContextLayer {
+    type Service = ContextService<S>;
+
+    fn layer(&self, inner: S) -> Self::Service {
+        ContextService::new(self.clone(), inner)
+    }
+}
+
+impl fmt::Debug for ContextLayer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ContextLayer").field("installs", &self.installs).finish()
+    }
+}

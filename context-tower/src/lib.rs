@@ -1,0 +1,79 @@
+//! Tower layers that give each request a context, and carry it to the next service.
+//!
+//! A [`ContextLayer`] builds a value from each request. The inner service's `call`, its future and
+//! the response body all run with that value installed. It works with axum, tonic and hyper.
+//!
+//! ```
+//! use axum::{Router, body::Body, routing::get};
+//! use context_runtime::{entry_context, with_context};
+//! use context_tower::{ContextLayer, Ctx};
+//! use http::{Request, StatusCode, request::Parts};
+//! use tower::ServiceExt;
+//!
+//! struct User(&'static str);
+//!
+//! async fn sign_in(request: &mut Parts) -> Result<User, StatusCode> {
+//!     match request.headers.get("authorization") {
+//!         Some(token) if token == "Bearer demo" => Ok(User("ada")),
+//!         _ => Err(StatusCode::UNAUTHORIZED),
+//!     }
+//! }
+//!
+//! #[entry_context(init = user)]
+//! async fn handler(user: Ctx<User>) -> String {
+//!     greeting()
+//! }
+//!
+//! #[with_context]
+//! fn greeting(#[context] user: &User) -> String {
+//!     format!("hello, {}", user.0)
+//! }
+//!
+//! # #[tokio::main] async fn main() {
+//! let app = Router::new()
+//!     .route("/", get(handler))
+//!     .layer(ContextLayer::try_new(sign_in))
+//!     .layer(ContextLayer::request_id());
+//!
+//! let request = Request::get("/").header("authorization", "Bearer demo").body(Body::empty());
+//! let response = app.oneshot(request.unwrap()).await.unwrap();
+//! assert!(response.headers().contains_key("x-request-id"));
+//! assert_eq!(axum::body::to_bytes(response.into_body(), 64).await.unwrap(), "hello, ada");
+//! # }
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `request-id` | yes | `RequestId` and `ContextLayer::request_id` |
+//! | `baggage` | yes | `AcceptLayer` for servers and `PropagateLayer` for clients |
+//! | `axum` | no | The `Ctx` extractor |
+//! | `reqwest` | no | `PropagateLayer` as a `reqwest-middleware` middleware |
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+#[cfg(feature = "baggage")]
+mod baggage;
+mod body;
+mod builder;
+mod carried;
+#[cfg(feature = "axum")]
+mod extract;
+mod layer;
+mod rejection;
+#[cfg(feature = "request-id")]
+mod request_id;
+mod service;
+
+#[cfg(feature = "baggage")]
+pub use baggage::{AcceptLayer, PropagateLayer, PropagateService};
+pub use body::ContextBody;
+pub use carried::carried_context;
+#[cfg(feature = "axum")]
+pub use extract::{Ctx, MissingContext};
+pub use layer::ContextLayer;
+pub use rejection::Rejection;
+#[cfg(feature = "request-id")]
+pub use request_id::{InvalidRequestId, RequestId};
+pub use service::{ContextFuture, ContextService};

@@ -1,0 +1,120 @@
+//! The id of a request.
+
+use std::error::Error;
+use std::fmt;
+use std::str::FromStr;
+
+use http::{HeaderMap, HeaderName, HeaderValue};
+use uuid::Uuid;
+
+use crate::ContextLayer;
+use crate::layer::Step;
+
+const HEADER: HeaderName = HeaderName::from_static("x-request-id");
+const MAX_BYTES: usize = 128;
+
+/// The id of a request: 1 to 128 visible ASCII characters. [`ContextLayer::request_id`] installs it.
+///
+/// A client can choose its own, so an id is neither unique nor proof of anything.
+///
+/// ```
+/// use context_tower::RequestId;
+///
+/// assert_eq!("job-7".parse::<RequestId>().unwrap().to_string(), "job-7");
+/// assert!("two words".parse::<RequestId>().is_err());
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RequestId(Box<str>);
+
+impl RequestId {
+    /// A new id, which is a random UUID.
+    ///
+    /// ```
+    /// # use context_tower::RequestId;
+    /// assert_ne!(RequestId::generate(), RequestId::generate());
+    /// ```
+    #[must_use]
+    pub fn generate() -> Self {
+        Self(Uuid::new_v4().to_string().into())
+    }
+
+    /// The id as text.
+    ///
+    /// ```
+    /// # use context_tower::RequestId;
+    /// assert_eq!("job-7".parse::<RequestId>().unwrap().as_str(), "job-7");
+    /// ```
+    #[must_use]
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Also rewrites the header, so that code which reads or forwards it never meets a refused id.
+    pub(crate) fn assign(request: &mut HeaderMap) -> Self {
+        let sent = request.get(HEADER).and_then(|id| id.to_str().ok()?.parse().ok());
+        let id = sent.unwrap_or_else(Self::generate);
+        let (name, value) = id.to_header();
+        request.insert(name, value);
+        id
+    }
+
+    pub(crate) fn to_header(&self) -> (HeaderName, HeaderValue) {
+        (HEADER, HeaderValue::from_str(&self.0).expect("an id is visible ASCII"))
+    }
+}
+
+impl ContextLayer {
+    /// Installs a [`RequestId`], and echoes it in the response's `X-Request-Id`.
+    ///
+    /// The id is the request's first `X-Request-Id`. If that is absent, empty, over 128 bytes or
+    /// not visible ASCII, a generated one replaces it.
+    ///
+    /// ```
+    /// # use axum::{Router, body::Body, routing::get};
+    /// # use context_tower::ContextLayer;
+    /// # use tower::ServiceExt;
+    /// # #[tokio::main] async fn main() {
+    /// let app = Router::new().route("/", get(())).layer(ContextLayer::request_id());
+    /// let request = http::Request::get("/").header("X-Request-ID", "r-1").body(Body::empty());
+    /// assert_eq!(app.oneshot(request.unwrap()).await.unwrap().headers()["x-request-id"], "r-1");
+    /// # }
+    /// ```
+    pub fn request_id() -> Self {
+        Self::from_step(std::any::type_name::<RequestId>(), Step::RequestId)
+    }
+}
+
+impl FromStr for RequestId {
+    type Err = InvalidRequestId;
+
+    fn from_str(id: &str) -> Result<Self, InvalidRequestId> {
+        let valid = (1..=MAX_BYTES).contains(&id.len()) && id.bytes().all(|b| b.is_ascii_graphic());
+        if valid { Ok(Self(id.into())) } else { Err(InvalidRequestId) }
+    }
+}
+
+impl fmt::Display for RequestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// The error for text that is not a [`RequestId`].
+///
+/// ```
+/// use context_tower::{InvalidRequestId, RequestId};
+///
+/// let error: InvalidRequestId = "".parse::<RequestId>().unwrap_err();
+/// assert_eq!(error.to_string(), "a request id is 1 to 128 visible ASCII characters");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct InvalidRequestId;
+
+impl fmt::Display for InvalidRequestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a request id is 1 to {MAX_BYTES} visible ASCII characters")
+    }
+}
+
+impl Error for InvalidRequestId {}
