@@ -1,0 +1,5 @@
+//! The smaller examples hold their own tests.
+
+mod open_telemetry;
+mod server;
+mod web_service;
