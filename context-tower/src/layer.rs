@@ -65,6 +65,9 @@ type BuildLater = dyn Fn(Parts, Snapshot) -> Building + Send + Sync;
 impl ContextLayer {
     /// Installs what `build` makes from each request's head.
     ///
+    /// It never refuses a request, and would install a `Result` as it is. To refuse, use
+    /// [`try_new`](Self::try_new).
+    ///
     /// ```
     /// # use axum::{Router, body::Body, routing::get};
     /// # use context_tower::{ContextLayer, Ctx};
@@ -96,13 +99,13 @@ impl ContextLayer {
     /// # use std::{collections::HashMap, sync::Arc};
     /// # use axum::{Router, body::Body, routing::get};
     /// # use context_tower::ContextLayer;
-    /// # use http::{StatusCode, request::Parts};
+    /// # use http::StatusCode;
     /// # use tower::ServiceExt;
     /// struct UserId(u64);
     ///
     /// # #[tokio::main] async fn main() {
     /// let sessions = Arc::new(tokio::sync::RwLock::new(HashMap::from([(b"s3".to_vec(), 7)])));
-    /// let sign_in = ContextLayer::try_new(async move |request: &mut Parts| {
+    /// let sign_in = ContextLayer::try_new(async move |request| {
     ///     let session = request.headers.get("session").ok_or(StatusCode::UNAUTHORIZED)?;
     ///     let id = sessions.read().await.get(session.as_bytes()).copied();
     ///     id.map(UserId).ok_or(StatusCode::FORBIDDEN)
@@ -114,7 +117,8 @@ impl ContextLayer {
     /// ```
     pub fn try_new<F, T, R>(build: F) -> Self
     where
-        F: for<'a> SendBuilder<'a, Result<T, R>> + Clone + Send + Sync + 'static,
+        F: AsyncFnOnce(&mut Parts) -> Result<T, R> + Clone + Send + Sync + 'static,
+        F: for<'a> SendBuilder<'a, Result<T, R>>,
         T: Send + Sync + 'static,
         R: Into<Rejection>,
     {
@@ -148,7 +152,8 @@ impl ContextLayer {
     /// ```
     pub fn try_optional<F, T, R>(build: F) -> Self
     where
-        F: for<'a> SendBuilder<'a, Result<Option<T>, R>> + Clone + Send + Sync + 'static,
+        F: AsyncFnOnce(&mut Parts) -> Result<Option<T>, R> + Clone + Send + Sync + 'static,
+        F: for<'a> SendBuilder<'a, Result<Option<T>, R>>,
         T: Send + Sync + 'static,
         R: Into<Rejection>,
     {
