@@ -76,6 +76,17 @@ impl Snapshot {
         Self(Frame::gather(self.0.values().filter(|value| value.type_id() != unwanted)))
     }
 
+    /// A copy that also has those of `fallback`'s values whose types it lacks.
+    ///
+    /// ```
+    /// # use context_runtime::Snapshot;
+    /// let both = Snapshot::empty().with(1_u8).or(&Snapshot::empty().with(2_u8).with('a'));
+    /// assert_eq!((*both.get::<u8>().unwrap(), *both.get::<char>().unwrap()), (1, 'a'));
+    /// ```
+    pub fn or(&self, fallback: &Self) -> Self {
+        Self(Frame::gather(self.0.values().chain(fallback.0.values())))
+    }
+
     /// The `T` in this snapshot. Unlike [`try_get`](crate::try_get), it ignores defaults.
     ///
     /// ```

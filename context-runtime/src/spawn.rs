@@ -10,7 +10,7 @@ use crate::cover::Cover;
 use crate::raw::Effect;
 use crate::{Bound, ContextExt, Snapshot};
 
-/// Ties a spawned closure to the current context, along with the drop of what it owns.
+/// Runs a spawned closure under the current context, and there drops what it owns.
 #[inline]
 pub fn bind_job<F: FnOnce() -> R, R>(job: F) -> impl FnOnce() -> R {
     let mut cover = Snapshot::current().into_cover();

@@ -166,8 +166,7 @@ impl ContextLayer {
     /// Starts every request from the context that is current here, such as configuration installed
     /// in `main`. A server's own tasks would not otherwise have it.
     ///
-    /// It must be the outermost of this crate's layers. Beneath another one it would discard that
-    /// layer's value, so it logs an error and answers 500 instead.
+    /// Beneath other layers, it adds only the types that they have not installed.
     ///
     /// ```
     /// # use axum::{Router, body::Body, routing::get};

@@ -6,13 +6,13 @@ use std::{fmt, mem};
 
 use context_runtime::{Bound, Snapshot};
 use http::request::Parts;
-use http::{HeaderName, HeaderValue, Request, Response, StatusCode};
+use http::{HeaderName, HeaderValue, Request, Response};
 use pin_project_lite::pin_project;
 use tower_service::Service;
 
 use crate::builder::Building;
 use crate::layer::Step;
-use crate::{ContextBody, ContextLayer, Rejection, carried};
+use crate::{ContextBody, ContextLayer, carried};
 
 /// A service wrapped in a [`ContextLayer`].
 ///
@@ -55,9 +55,8 @@ where
                 let building = start(head, outer.clone());
                 return ContextFuture::waiting(building, outer, &mut self.inner, body);
             }
-            Step::Inherit(_) if carried::has_met_a_layer(&head.extensions) => {
-                let refusal = Box::pin(async { Err(misplaced_inherit()) });
-                return ContextFuture::waiting(refusal, outer, &mut self.inner, body);
+            Step::Inherit(inherited) if carried::has_met_a_layer(&head.extensions) => {
+                (outer.or(inherited), None)
             }
             Step::Inherit(inherited) => (carried::for_new_request(inherited), None),
             #[cfg(feature = "request-id")]
@@ -70,14 +69,6 @@ where
         let state = State::call(&mut self.inner, head, body, &context);
         ContextFuture { state, context, echo }
     }
-}
-
-fn misplaced_inherit() -> Rejection {
-    tracing::error!(
-        "`ContextLayer::inherit()` is beneath another context layer; make it the outermost: \
-         last with `Router::layer`, first with `ServiceBuilder`"
-    );
-    StatusCode::INTERNAL_SERVER_ERROR.into()
 }
 
 pin_project! {

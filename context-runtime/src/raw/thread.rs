@@ -60,7 +60,9 @@ loom::thread_local!(static THREAD: Thread = Thread::new());
 /// For use within one function of this module, and never to be kept.
 #[inline(always)]
 pub(super) fn this_thread() -> &'static Thread {
-    let thread = THREAD.with(ptr::from_ref);
+    // It fails only while a target with no native thread-locals frees this one. A panic there
+    // would abort too, and its path for unwinding would keep callers from being inlined.
+    let thread = THREAD.try_with(ptr::from_ref).unwrap_or_else(|_| std::process::abort());
     // SAFETY: a thread-local is freed only as its thread exits, which can't happen within the
     // caller. `Thread` is not `Sync`, so the reference can't reach another thread.
     unsafe { &*thread }

@@ -161,13 +161,14 @@ async fn config_from_main_reaches_a_served_handler_only_through_inherit() {
 }
 
 #[tokio::test]
-async fn inherit_beneath_another_layer_answers_500_and_says_why() {
-    capture_logs();
-    let inherit = sync_scope(Config("staging"), ContextLayer::inherit);
-    let app = Router::new().route("/", get(())).layer(inherit).layer(ContextLayer::request_id());
-    assert_eq!(app.oneshot(get_as("misplaced", "/")).await.unwrap().status(), 500);
-    let logs = logs_containing("id-misplaced");
-    assert!(logs[0]["message"].as_str().unwrap().contains("make it the outermost"));
+async fn inherit_beneath_another_layer_adds_what_the_request_lacks() {
+    let inherit = sync_scope(Config("staging"), || sync_scope('i', ContextLayer::inherit));
+    let handler = async || {
+        assert_eq!((try_get::<Config>().unwrap().0, *try_get::<char>().unwrap()), ("staging", 'r'));
+    };
+    let app =
+        Router::new().route("/", get(handler)).layer(inherit).layer(ContextLayer::new(|_| 'r'));
+    assert_eq!(app.oneshot(get_as("ada", "/")).await.unwrap().status(), 200);
 }
 
 #[tokio::test]
