@@ -89,3 +89,25 @@ fn types_that_differ_only_in_lifetimes_are_different_keys() {
         assert_eq!(try_get::<fn(&str) -> usize>().unwrap()("four"), 4);
     });
 }
+
+#[test]
+fn public_types_have_their_auto_traits_and_print_no_values() {
+    use std::future::{ready, Ready};
+    use std::panic::{RefUnwindSafe, UnwindSafe};
+
+    use context_runtime::{scope, Bound, Envelope, Ref, Scope, Snapshot};
+
+    fn text<T>(value: T) -> String
+    where
+        T: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe + std::fmt::Debug + 'static,
+    {
+        format!("{value:?}")
+    }
+
+    let snapshot = Snapshot::empty().with("secret");
+    assert_eq!(text::<Ref<&str>>(snapshot.get().unwrap()), r#""secret""#);
+    assert_eq!(text::<Bound<u8>>(snapshot.bind(1)), "Bound { .. }");
+    assert_eq!(text::<Scope<Ready<u8>>>(scope("secret", ready(1))), "Scope { .. }");
+    assert!(!text::<Envelope<u8>>(snapshot.run(|| Envelope::new(1))).contains("secret"));
+    assert_eq!(text(snapshot), r#"Snapshot(["&str"])"#);
+}
