@@ -1,0 +1,176 @@
+//! Chooses each function's attribute, and writes the annotated files. Text is only ever inserted,
+//! within a line, so line numbers stay those of the published source.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::cargo::Location;
+use crate::repair::Repair;
+use crate::scan::{self, Function, Owner};
+use crate::workspace::{self, Workspace};
+
+const ENTRY: &str = "#[::context_runtime::entry_context(init = ::probe::Probe)] ";
+const CHECKED: &str = "#[::context_runtime::with_context] ";
+const RUNTIME: &str = "#[::context_runtime::with_context(check = runtime)] ";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// The compile-time check wherever a user could have it.
+    Checked,
+    /// `check = runtime` throughout.
+    Runtime,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    Checked,
+    Entry,
+    Runtime,
+    Optional,
+    Const,
+    /// `pin_project!` accepts only one signature for it.
+    PinnedDrop,
+    /// `quickcheck!` puts attributes on a wrapper. The body goes into an entry of its own.
+    Property,
+    /// Taken off again, because nothing else made it compile.
+    Removed,
+}
+
+pub struct Annotated {
+    pub function: Function,
+    pub form: Form,
+    pub repairs: BTreeSet<Repair>,
+    /// Whether `cfg` keeps it.
+    pub is_compiled: bool,
+}
+
+pub struct File {
+    pub krate: &'static str,
+    /// Relative to the workspace.
+    pub path: PathBuf,
+    pub source: String,
+    pub functions: Vec<Annotated>,
+    pub turbofishes: Vec<(usize, usize)>,
+    /// Attributes on traits, and repairs.
+    pub insertions: BTreeSet<(usize, String)>,
+    /// What was last written: the offset and length of each insertion, in order.
+    written: Vec<(usize, usize)>,
+}
+
+pub fn load(workspace: &Workspace, mode: Mode) -> Result<Vec<File>> {
+    let mut files = Vec::new();
+    for (krate, published) in workspace::fetch()? {
+        let mut scanned = Vec::new();
+        for path in workspace::files(&published)? {
+            if workspace::is_rust(&path) {
+                let source = fs::read_to_string(published.join(&path))?;
+                let items = scan::scan(&source).with_context(|| path.display().to_string())?;
+                scanned.push((PathBuf::from(workspace.member(krate)).join(path), source, items));
+            }
+        }
+        let traits = scanned.iter().flat_map(|(_, _, items)| &items.traits);
+        let own_traits: BTreeSet<String> = traits.map(|(name, _)| name.clone()).collect();
+        for (path, source, items) in scanned {
+            let annotate = |function| Annotated {
+                form: choose_form(&function, &own_traits, mode),
+                function,
+                repairs: BTreeSet::new(),
+                is_compiled: false,
+            };
+            let traits = items.traits.iter().filter(|_| mode == Mode::Checked);
+            let on_trait = "#[::context_runtime::with_context(::probe::Probe)] ";
+            files.push(File {
+                krate,
+                path,
+                source,
+                insertions: traits.map(|(_, at)| (*at, on_trait.to_owned())).collect(),
+                functions: items.functions.into_iter().map(annotate).collect(),
+                turbofishes: items.turbofishes,
+                written: Vec::new(),
+            });
+        }
+    }
+    Ok(files)
+}
+
+fn choose_form(function: &Function, own_traits: &BTreeSet<String>, mode: Mode) -> Form {
+    match &function.owner {
+        _ if function.is_const => Form::Const,
+        _ if function.in_macro.as_deref() == Some("quickcheck") => Form::Property,
+        _ if function.is_root => Form::Entry,
+        Owner::TraitImpl(name) if name == "PinnedDrop" => Form::PinnedDrop,
+        Owner::TraitImpl(name) if name == "Drop" => Form::Optional,
+        Owner::TraitImpl(name) if !own_traits.contains(name) => Form::Runtime,
+        _ if mode == Mode::Runtime => Form::Runtime,
+        _ => Form::Checked,
+    }
+}
+
+impl Annotated {
+    /// Every function reads the context, so a miss anywhere fails a test.
+    fn insertions(&self, source: &str) -> Vec<(usize, String)> {
+        let Function { bytes, signature, first_parameter, parameter_types, .. } = &self.function;
+        let reading = |attribute: &str, ty: &str| {
+            let parameter = match first_parameter.1 {
+                true => format!(", #[context] _probe: {ty}"),
+                false => format!("#[context] _probe: {ty}, "),
+            };
+            vec![(bytes.start, attribute.to_owned()), (first_parameter.0, parameter)]
+        };
+        match self.form {
+            Form::Checked => reading(CHECKED, "&::probe::Probe"),
+            Form::Runtime => reading(RUNTIME, "&::probe::Probe"),
+            Form::Optional => reading(CHECKED, "::core::option::Option<&::probe::Probe>"),
+            Form::Entry => vec![(bytes.start, ENTRY.to_owned())],
+            Form::Property => {
+                let types = parameter_types.iter().map(|ty| source[ty.clone()].replace('\n', " "));
+                let (names, parameters): (Vec<_>, Vec<_>) = types
+                    .enumerate()
+                    .map(|(n, ty)| (format!("p{n}"), format!("p{n}: {ty}")))
+                    .unzip();
+                let output = source[self.function.output.clone()].trim();
+                let outer = format!("({}) {output}", parameters.join(", "));
+                vec![
+                    (signature.start, format!("{outer} {{ {ENTRY} fn property")),
+                    (bytes.end, format!(" property({}) }}", names.join(", "))),
+                ]
+            }
+            Form::Const | Form::PinnedDrop | Form::Removed => Vec::new(),
+        }
+    }
+}
+
+impl File {
+    pub fn write(&mut self, workspace: &Workspace) -> Result<()> {
+        let attributes = self.functions.iter().flat_map(|it| it.insertions(&self.source));
+        let mut insertions: Vec<_> = attributes.chain(self.insertions.iter().cloned()).collect();
+        insertions.sort_by_key(|(at, _)| *at);
+        let mut text = self.source.clone();
+        insertions.iter().rev().for_each(|(at, inserted)| text.insert_str(*at, inserted));
+        self.written = insertions.iter().map(|(at, inserted)| (*at, inserted.len())).collect();
+        workspace::write(&workspace.root.join(&self.path), text.as_bytes())
+    }
+
+    /// An offset in the written file, as one in the published source.
+    pub fn published_offset(&self, mut offset: usize) -> usize {
+        for &(at, length) in &self.written {
+            if offset > at {
+                offset = offset.saturating_sub(length).max(at);
+            }
+        }
+        offset
+    }
+
+    pub fn function_at(&self, offset: usize) -> Option<usize> {
+        self.functions.iter().rposition(|it| it.function.bytes.contains(&offset))
+    }
+}
+
+/// The index of the file at `location`, and the offset in its published source.
+pub fn resolve(files: &[File], location: &Location) -> Option<(usize, usize)> {
+    let index = files.iter().position(|file| file.path == location.file)?;
+    Some((index, files[index].published_offset(location.bytes.start)))
+}

@@ -1,0 +1,100 @@
+//! Annotates every function of some published crates, builds them, and compares their tests.
+//! `docs/compatibility.md` has the method and the figures.
+
+mod annotate;
+mod cargo;
+mod repair;
+mod report;
+mod run;
+mod scan;
+mod workspace;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use crate::annotate::{File, Mode};
+use crate::cargo::{Build, Diagnostic};
+use crate::report::Measured;
+use crate::workspace::Workspace;
+
+const USAGE: &str = "usage: cargo run -p context-corpus -- [checked] [runtime] [--no-tests]";
+const MODES: [(&str, Mode); 2] = [("checked", Mode::Checked), ("runtime", Mode::Runtime)];
+
+fn main() -> Result<ExitCode> {
+    let (mut modes, mut runs_tests) = (Vec::new(), true);
+    for argument in std::env::args().skip(1) {
+        match MODES.iter().find(|(name, _)| *name == argument) {
+            Some(mode) => modes.push(*mode),
+            None if argument == "--no-tests" => runs_tests = false,
+            None => bail!("unknown argument `{argument}`\n{USAGE}"),
+        }
+    }
+    if modes.is_empty() {
+        modes.extend(MODES);
+    }
+
+    eprintln!("plain: building");
+    let plain = Workspace::create("plain", false)?;
+    let checked = succeed(cargo::compile(&plain.root, "check")?)?;
+    let baseline = measure(&plain, &checked, runs_tests)?;
+    let mut meets_target = true;
+    for (name, mode) in modes {
+        let workspace = Workspace::create(name, true)?;
+        workspace.use_versions_of(&plain)?;
+        let mut files = annotate::load(&workspace, mode)?;
+        let checked = repair_until_it_compiles(&workspace, &mut files, name)?;
+        let measured = measure(&workspace, &checked, runs_tests)?;
+        meets_target &= report::print(name, &files, &baseline, &measured);
+    }
+    Ok(if meets_target { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn succeed(build: Build) -> Result<Build> {
+    let errors: String = build.errors.iter().map(|error| error.rendered.as_str()).collect();
+    if errors.is_empty() { Ok(build) } else { bail!("no known edit ends these errors:\n{errors}") }
+}
+
+fn is_probe(warning: &Diagnostic) -> bool {
+    warning.message.ends_with("corpus probe")
+}
+
+fn repair_until_it_compiles(
+    workspace: &Workspace,
+    files: &mut [File],
+    name: &str,
+) -> Result<Build> {
+    loop {
+        files.iter_mut().try_for_each(|file| file.write(workspace))?;
+        let build = cargo::compile(&workspace.root, "check")?;
+        eprintln!("{name}: {} errors", build.errors.len());
+        for warning in build.warnings.iter().filter(|warning| is_probe(warning)) {
+            let place = warning.primary.first().and_then(|it| annotate::resolve(files, it));
+            let Some((file, at)) = place else { continue };
+            if let Some(function) = files[file].function_at(at) {
+                files[file].functions[function].is_compiled = true;
+            }
+        }
+        if !repair::repair_all(files, &build.errors) {
+            return succeed(build);
+        }
+    }
+}
+
+fn measure(workspace: &Workspace, checked: &Build, runs_tests: bool) -> Result<Measured> {
+    let describe = |warning: &Diagnostic| {
+        let location = warning.primary.iter().find(|it| workspace.crate_of(&it.file).is_some())?;
+        let file: std::path::PathBuf = location.file.iter().skip(1).collect();
+        let text = format!("{}:{}: {}", file.display(), location.line, warning.message);
+        Some((workspace.crate_of(&location.file)?, text))
+    };
+    let warnings =
+        checked.warnings.iter().filter(|it| !is_probe(it)).filter_map(describe).collect();
+    let mut results = run::Results::new();
+    if runs_tests {
+        let built = succeed(cargo::compile(&workspace.root, "build")?)?;
+        eprintln!("running {} test programs", built.tests.len());
+        results = run::run_all(workspace, &built.tests)?;
+    }
+    Ok(Measured { warnings, results })
+}

@@ -1,0 +1,155 @@
+#!/usr/bin/env python3
+"""Checks that rust-analyzer completes half-typed code in annotated bodies, over LSP on stdio.
+
+Needs rust-analyzer, with the cargo, rustc, standard library source and proc-macro server that
+match it, first on PATH.
+"""
+
+import json
+import signal
+import subprocess
+import sys
+
+import scratch
+
+PRELUDE = """use context_runtime::{context, entry_context, with_context};
+pub struct Request { pub request_field: u64 }
+pub struct Order { pub order_field: u64 }
+fn apply(work: impl Fn(&Order) -> u64) -> u64 { todo!() }
+"""
+WITH = "#[with_context(Request)]"
+ENTRY = "#[entry_context(init = Request { request_field: 1 })]"
+
+# `$` is the cursor. Only an expanded attribute can offer `request_field` after `context!`.
+BODIES = {
+    "at the end": ("order.$", "order_field"),
+    "half a name": ("let n = order.ord$", "order_field"),
+    "before a statement": ("order.$\n let n = 1;", "order_field"),
+    "beside a closure": ("apply(|it| it.order_field.pow(2));\n order.$", "order_field"),
+    "unfinished let": ("let f = || drop(1);\n let n = order.$\n let m = 1;", "order_field"),
+    "closure argument": ("apply(|it| it.$);", "order_field"),
+    "closure block": ("apply(|it| { let n = 1; it.$ });", "order_field"),
+    "stored closure": ("let f = move || { order.$ };", "order_field"),
+    "iterator chain": ("[order].iter().map(|it| it.$).count();", "order_field"),
+    "after a chain": ("[order].into_iter().find(|it| it.order_field > 1).$", "unwrap"),
+    "closure's result": ("let f = || order.order_field.pow(2); f().$", "count_ones"),
+    "async block": ("let f = async move { order.$ };", "order_field"),
+    "spawned closure": ("std::thread::spawn(move || { order.$ });", "order_field"),
+    "macro argument": ("assert!(apply(|it| it.$) > 1);", "order_field"),
+    "local's name": ("let local_name = 1; apply(|it| loc$);", "local_name"),
+    "context!": ("context!(Request).$", "request_field"),
+}
+PARAMETER_BODIES = {
+    "parameter": "request.$",
+    "parameter before a statement": "request.$\n let n = 1;",
+    "parameter in a closure": "apply(|_| request.$);",
+}
+
+
+def cases():
+    for keyword in ("fn", "async fn"):
+        for name, (body, expected) in BODIES.items():
+            function = f"{keyword} work(order: Order) {{\n {body}\n}}"
+            yield f"no attribute, {keyword}, {name}", function, expected
+            yield f"{keyword}, {name}", f"{WITH}\n{function}", expected
+            yield f"entry {keyword}, {name}", f"{ENTRY}\n{function}", expected
+        for name, body in PARAMETER_BODIES.items():
+            function = f"{keyword} work(#[context] request: &Request) {{\n {body}\n}}"
+            yield f"{keyword}, {name}", f"#[with_context]\n{function}", "request_field"
+        method = f"{keyword} work(&self) {{\n self.$\n}}"
+        yield f"{keyword}, in a block", f"{WITH}\nimpl Order {{ {method} }}", "order_field"
+    # These two fail if the attribute is not expanded at all.
+    callee = "#[with_context]\nasync fn load(#[context] request: &Request) -> Order { todo!() }"
+    caller = f"{callee}\n{WITH}\nasync fn work() {{\n %s\n}}"
+    yield "awaited call", caller % "load().await.$", "order_field"
+    yield "signature", caller % "loa$", "fn() -> impl Future<Output = Order>"
+
+
+class Server:
+    def __init__(self, folder):
+        self.process = subprocess.Popen(
+            ["rust-analyzer"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=folder,
+            env=scratch.environment(folder),
+        )
+        self.last_id = 0
+
+    def send(self, method, params, **fields):
+        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **fields}).encode()
+        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.process.stdin.flush()
+
+    def receive(self, is_wanted):
+        while True:
+            headers = dict(line.split(b": ") for line in iter(self.header, b""))
+            if not headers:
+                sys.exit("rust-analyzer stopped")
+            message = json.loads(self.process.stdout.read(int(headers[b"Content-Length"])))
+            if is_wanted(message):
+                return message
+
+    def header(self):
+        return self.process.stdout.readline().strip()
+
+    def request(self, method, params):
+        self.last_id += 1
+        self.send(method, params, id=self.last_id)
+        reply = self.receive(lambda it: it.get("id") == self.last_id and "method" not in it)
+        if reply.get("error", {}).get("code") == -32801:  # The content was still changing.
+            return self.request(method, params)
+        if "error" in reply:
+            sys.exit(f"{method} failed: {reply['error']}")
+        return reply["result"]
+
+
+def start(folder):
+    server = Server(folder)
+    options = {"checkOnSave": False, "cachePriming": {"enable": False}}
+    capabilities = {"experimental": {"serverStatusNotification": True}}
+    server.request(
+        "initialize",
+        {"rootUri": folder.as_uri(), "capabilities": capabilities, "initializationOptions": options},
+    )
+    server.send("initialized", {})
+    status = server.receive(lambda it: it.get("params", {}).get("quiescent"))["params"]
+    if status["health"] != "ok":
+        sys.exit(f"rust-analyzer is not healthy: {status.get('message')}")
+    return server
+
+
+def complete(server, uri, version, text):
+    before = text[: text.index("$")].split("\n")
+    change = {"text": text.replace("$", "")}
+    document = {"uri": uri, "version": version}
+    server.send("textDocument/didChange", {"textDocument": document, "contentChanges": [change]})
+    position = {"line": len(before) - 1, "character": len(before[-1])}
+    result = server.request("textDocument/completion", {"textDocument": document, "position": position})
+    items = (result or {}).get("items", [])
+    return {item[key] for item in items for key in ("label", "filterText", "detail") if key in item}
+
+
+def main():
+    signal.alarm(900)
+    folder = scratch.package("completion", {"src/lib.rs": PRELUDE})
+    server = start(folder)
+    uri = (folder / "src/lib.rs").as_uri()
+    document = {"uri": uri, "languageId": "rust", "version": 0, "text": PRELUDE}
+    server.send("textDocument/didOpen", {"textDocument": document})
+    failures = 0
+    for version, (name, text, expected) in enumerate(cases(), 1):
+        offered = complete(server, uri, version, PRELUDE + text)
+        if expected not in offered:
+            failures += 1
+            print(f"{name}: `{expected}` is not among {len(offered)} completions")
+            print([x for x in offered if "Order" in x][:5], sorted(offered)[:8])#DEBUG
+    server.request("shutdown", None)
+    server.send("exit", None)
+    server.process.wait()
+    print(f"{version} cases, {failures} failed")
+    sys.exit(failures > 0)
+
+
+if __name__ == "__main__":
+    main()
