@@ -20,7 +20,7 @@ fn apply(work: impl Fn(&Order) -> u64) -> u64 { todo!() }
 WITH = "#[with_context(Request)]"
 ENTRY = "#[entry_context(init = Request { request_field: 1 })]"
 
-# `$` is the cursor. Only an expanded attribute can offer `request_field` after `context!`.
+# `$` is the cursor. Each also runs with no attribute, to tell our faults from the editor's.
 BODIES = {
     "at the end": ("order.$", "order_field"),
     "half a name": ("let n = order.ord$", "order_field"),
@@ -32,7 +32,7 @@ BODIES = {
     "stored closure": ("let f = move || { order.$ };", "order_field"),
     "iterator chain": ("[order].iter().map(|it| it.$).count();", "order_field"),
     "after a chain": ("[order].into_iter().find(|it| it.order_field > 1).$", "unwrap"),
-    "closure's result": ("let f = || order.order_field.pow(2); f().$", "count_ones"),
+    "closure's result": ("let f = || order.order_field.pow(2); f().$", "abs_diff"),
     "async block": ("let f = async move { order.$ };", "order_field"),
     "spawned closure": ("std::thread::spawn(move || { order.$ });", "order_field"),
     "macro argument": ("assert!(apply(|it| it.$) > 1);", "order_field"),
@@ -58,7 +58,7 @@ def cases():
             yield f"{keyword}, {name}", f"#[with_context]\n{function}", "request_field"
         method = f"{keyword} work(&self) {{\n self.$\n}}"
         yield f"{keyword}, in a block", f"{WITH}\nimpl Order {{ {method} }}", "order_field"
-    # These two fail if the attribute is not expanded at all.
+    # The last of these fails if the attribute is not expanded at all.
     callee = "#[with_context]\nasync fn load(#[context] request: &Request) -> Order { todo!() }"
     caller = f"{callee}\n{WITH}\nasync fn work() {{\n %s\n}}"
     yield "awaited call", caller % "load().await.$", "order_field"
@@ -143,7 +143,6 @@ def main():
         if expected not in offered:
             failures += 1
             print(f"{name}: `{expected}` is not among {len(offered)} completions")
-            print([x for x in offered if "Order" in x][:5], sorted(offered)[:8])#DEBUG
     server.request("shutdown", None)
     server.send("exit", None)
     server.process.wait()

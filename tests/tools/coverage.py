@@ -16,6 +16,12 @@ import scratch
 ATTRIBUTE = re.compile(r"#\[(with|entry)_context.*\]")
 
 
+def is_same(text, plain, annotated):
+    """A wrapper shares the braces of the body that it wraps, so their lines are counted twice."""
+    is_brace = re.search(r"\basync (fn|\|).*\{$|^\s*\};?$", text)
+    return plain == annotated or bool(is_brace and plain and annotated == 2 * plain)
+
+
 def line_counts(folder, program):
     raw, merged = folder / f"{program}.profraw", folder / f"{program}.profdata"
     executable = folder / "target/debug" / program
@@ -44,7 +50,7 @@ def main():
         sys.exit("the plain program's report lacks lines that run never, once and three times")
     differences = 0
     for number, text in enumerate(source.splitlines(), 1):
-        if plain.get(number) != annotated.get(number):
+        if not is_same(text, plain.get(number), annotated.get(number)):
             differences += 1
             print(f"{number}: {plain.get(number)} became {annotated.get(number)}: {text.strip()}")
     print(f"{len(plain)} lines counted without attributes, {differences} differ with them")

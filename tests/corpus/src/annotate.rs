@@ -47,6 +47,12 @@ pub struct Annotated {
     pub is_compiled: bool,
 }
 
+pub struct Trait {
+    pub name: String,
+    pub start: usize,
+    pub supports_dyn: bool,
+}
+
 pub struct File {
     pub krate: &'static str,
     /// Relative to the workspace.
@@ -54,7 +60,9 @@ pub struct File {
     pub source: String,
     pub functions: Vec<Annotated>,
     pub turbofishes: Vec<(usize, usize)>,
-    /// Attributes on traits, and repairs.
+    /// Those that get an attribute as a whole.
+    pub traits: Vec<Trait>,
+    /// The text of repairs.
     pub insertions: BTreeSet<(usize, String)>,
     /// What was last written: the offset and length of each insertion, in order.
     written: Vec<(usize, usize)>,
@@ -80,13 +88,15 @@ pub fn load(workspace: &Workspace, mode: Mode) -> Result<Vec<File>> {
                 repairs: BTreeSet::new(),
                 is_compiled: false,
             };
-            let traits = items.traits.iter().filter(|_| mode == Mode::Checked);
-            let on_trait = "#[::context_runtime::with_context(::probe::Probe)] ";
+            let traits = items.traits.into_iter().filter(|_| mode == Mode::Checked);
             files.push(File {
                 krate,
                 path,
                 source,
-                insertions: traits.map(|(_, at)| (*at, on_trait.to_owned())).collect(),
+                traits: traits
+                    .map(|(name, start)| Trait { name, start, supports_dyn: true })
+                    .collect(),
+                insertions: BTreeSet::new(),
                 functions: items.functions.into_iter().map(annotate).collect(),
                 turbofishes: items.turbofishes,
                 written: Vec::new(),
@@ -104,6 +114,8 @@ fn choose_form(function: &Function, own_traits: &BTreeSet<String>, mode: Mode) -
         Owner::TraitImpl(name) if name == "PinnedDrop" => Form::PinnedDrop,
         Owner::TraitImpl(name) if name == "Drop" => Form::Optional,
         Owner::TraitImpl(name) if !own_traits.contains(name) => Form::Runtime,
+        // A template for the methods of some impl, which may be of a foreign trait.
+        Owner::None if function.has_receiver => Form::Runtime,
         _ if mode == Mode::Runtime => Form::Runtime,
         _ => Form::Checked,
     }
@@ -146,7 +158,12 @@ impl Annotated {
 impl File {
     pub fn write(&mut self, workspace: &Workspace) -> Result<()> {
         let attributes = self.functions.iter().flat_map(|it| it.insertions(&self.source));
-        let mut insertions: Vec<_> = attributes.chain(self.insertions.iter().cloned()).collect();
+        let on_traits = self.traits.iter().map(|it| {
+            let option = if it.supports_dyn { "" } else { ", dyn = false" };
+            (it.start, format!("#[::context_runtime::with_context(::probe::Probe{option})] "))
+        });
+        let mut insertions: Vec<_> =
+            attributes.chain(on_traits).chain(self.insertions.iter().cloned()).collect();
         insertions.sort_by_key(|(at, _)| *at);
         let mut text = self.source.clone();
         insertions.iter().rev().for_each(|(at, inserted)| text.insert_str(*at, inserted));

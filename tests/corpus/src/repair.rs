@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::annotate::{File, Form, resolve};
+use crate::annotate::{Annotated, File, Form, resolve};
 use crate::cargo::Diagnostic;
 use crate::scan::Owner;
 
@@ -12,6 +12,8 @@ pub enum Repair {
     Turbofish,
     /// Its trait is used as `dyn`, so it gets `check = runtime`.
     DynCompatibility,
+    /// Its trait is implemented for, or called on, a `?Sized` type, and gets `dyn = false`.
+    Unsized,
     /// A destructor, or code with no attribute, calls it, so it gets `check = runtime`.
     UncheckedCaller,
     /// A closure in it gets `move`.
@@ -30,7 +32,10 @@ pub fn repair_all(files: &mut [File], errors: &[Diagnostic]) -> bool {
     // The other errors are often consequences of these.
     let mut changed = false;
     for error in errors {
-        changed |= repair_known_cost(files, error).is_some();
+        if repair_known_cost(files, error).is_some() {
+            eprintln!("{}", error.rendered.lines().take(2).collect::<String>());
+            changed = true;
+        }
     }
     if changed {
         return true;
@@ -60,10 +65,25 @@ fn repair_known_cost(files: &mut [File], error: &Diagnostic) -> Option<()> {
     if error.code == "E0107" {
         let (file, name) = resolve(files, error.primary.first()?)?;
         let (_, end) = *files[file].turbofishes.iter().find(|(start, _)| *start == name)?;
-        return insert(&mut files[file], end, ", _", Repair::Turbofish);
+        let file = &mut files[file];
+        if !error.rendered.contains("remove the unnecessary") {
+            return insert(file, end, ", _", Repair::Turbofish);
+        }
+        // The callee has lost its check since.
+        file.insertions.remove(&(end, ", _".to_owned())).then_some(())?;
+        let Some(function) = file.function_at(end) else { return Some(()) };
+        let Annotated { function, repairs, .. } = &mut file.functions[function];
+        if !file.insertions.iter().any(|(at, text)| text == ", _" && function.bytes.contains(at)) {
+            repairs.remove(&Repair::Turbofish);
+        }
+        return Some(());
+    }
+    if ["`dyn = false`", "arbitrary self type"].iter().any(|sign| error.rendered.contains(sign)) {
+        return related.iter().find_map(|&(file, at)| opt_out_of_dyn(&mut files[file], at));
     }
     let repair = match error.code.as_str() {
         "E0038" => Repair::DynCompatibility,
+
         "E0277" if error.message.starts_with("missing context") => Repair::UncheckedCaller,
         _ => return None,
     };
@@ -79,6 +99,21 @@ fn repair_known_cost(files: &mut [File], error: &Diagnostic) -> Option<()> {
     (changes.count() > 0).then_some(())
 }
 
+/// `at` is the start of a trait, or in one of its methods.
+fn opt_out_of_dyn(file: &mut File, at: usize) -> Option<()> {
+    let method_of =
+        file.function_at(at).map(|function| file.functions[function].function.owner.clone());
+    let declared = file
+        .traits
+        .iter_mut()
+        .find(|it| it.start == at || method_of == Some(Owner::Trait(it.name.clone())))?;
+    let owner = Owner::Trait(declared.name.clone());
+    for method in file.functions.iter_mut().filter(|it| it.function.owner == owner) {
+        method.repairs.insert(Repair::Unsized);
+    }
+    std::mem::take(&mut declared.supports_dyn).then_some(())
+}
+
 fn repair_closure(files: &mut [File], error: &Diagnostic, places: &[Place]) -> Option<()> {
     let starts_with = |&(file, at): &Place, text| files[file].source[at..].starts_with(text);
     let closure = places.iter().find(|it| starts_with(it, "|") || starts_with(it, "move |"))?;
@@ -89,8 +124,9 @@ fn repair_closure(files: &mut [File], error: &Diagnostic, places: &[Place]) -> O
 }
 
 fn insert(file: &mut File, at: usize, text: &str, repair: Repair) -> Option<()> {
-    let function = file.function_at(at)?;
-    file.functions[function].repairs.insert(repair);
+    if let Some(function) = file.function_at(at) {
+        file.functions[function].repairs.insert(repair);
+    }
     file.insertions.insert((at, text.to_owned())).then_some(())
 }
 

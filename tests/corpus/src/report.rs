@@ -26,9 +26,10 @@ const FORMS: [(Form, &str); 8] = [
     (Form::Property, "can't take one: in `quickcheck!`"),
 ];
 
-const REPAIRS: [(Repair, &str); 6] = [
+const REPAIRS: [(Repair, &str); 7] = [
     (Repair::Turbofish, "one more `_` in turbofish"),
     (Repair::DynCompatibility, "`check = runtime`, to stay dyn-compatible"),
+    (Repair::Unsized, "`dyn = false` on its trait, for a `?Sized` type"),
     (Repair::UncheckedCaller, "`check = runtime`, for a caller with no context"),
     (Repair::Move, "`move` on a closure"),
     (Repair::Unbound, "`#[unbound]` on a closure"),
@@ -72,10 +73,17 @@ pub fn print(title: &str, files: &[File], plain: &Measured, annotated: &Measured
         functions(title, &|it| it.form == form && (it.is_compiled || !can_take_one(it)));
     }
     let total = functions("**Annotated and compiled**", &|it| can_take_one(it) && it.is_compiled);
-    let edited = functions("**Need an edit**", &|it| !it.repairs.is_empty());
+    let mut edited = functions("**Need an edit**", &|it| !it.repairs.is_empty());
     for (repair, title) in REPAIRS {
         functions(title, &|it| it.repairs.contains(&repair));
     }
+
+    edited += row("**Edits in macro arguments** that become functions", |name| {
+        let outside = |file: &File| {
+            file.insertions.iter().filter(|(at, _)| file.function_at(*at).is_none()).count()
+        };
+        files.iter().filter(|file| file.krate == name).map(outside).sum()
+    });
 
     let changed = changed_tests(&plain.results, &annotated.results);
     let new_warnings: Vec<_> = annotated.warnings.difference(&plain.warnings).collect();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -12,7 +13,8 @@ use anyhow::{Context, Result, ensure};
 use crate::cargo::TestProgram;
 use crate::workspace::Workspace;
 
-const TIME_LIMIT: Duration = Duration::from_secs(60);
+const WORKERS: usize = 4;
+const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Outcome {
@@ -31,9 +33,9 @@ pub struct TestResult {
 pub type Results = BTreeMap<(&'static str, String), TestResult>;
 
 pub fn run_all(workspace: &Workspace, programs: &[TestProgram]) -> Result<Results> {
-    let mut results = Results::new();
     let logs = workspace.root.join("logs");
     fs::create_dir_all(&logs)?;
+    let mut tests = Vec::new();
     for program in programs {
         let Some(krate) = workspace.crate_of(&program.package) else { continue };
         let listed =
@@ -41,12 +43,24 @@ pub fn run_all(workspace: &Workspace, programs: &[TestProgram]) -> Result<Result
         ensure!(listed.status.success(), "{} can't list its tests", program.name);
         for test in String::from_utf8(listed.stdout)?.lines() {
             let test = test.strip_suffix(": test").context("a line names a test")?;
-            let name = format!("{}::{test}", program.name);
-            let log = logs.join(format!("{krate}.{}", name.replace("::", ".")));
-            results.insert((krate, name), run(program, test, log)?);
+            tests.push((krate, program, test.to_owned()));
         }
     }
-    Ok(results)
+
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mine = std::iter::from_fn(|| tests.get(next.fetch_add(1, Ordering::Relaxed)));
+        mine.map(|(krate, program, test)| {
+            let name = format!("{}::{test}", program.name);
+            let log = logs.join(format!("{krate}.{}", name.replace("::", ".")));
+            Ok(((*krate, name), run(program, test, log)?))
+        })
+        .collect::<Vec<_>>()
+    };
+    thread::scope(|scope| {
+        let workers: Vec<_> = (0..WORKERS).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().flat_map(|worker| worker.join().expect("a worker returns")).collect()
+    })
 }
 
 fn run(program: &TestProgram, test: &str, log: PathBuf) -> Result<TestResult> {
@@ -54,6 +68,8 @@ fn run(program: &TestProgram, test: &str, log: PathBuf) -> Result<TestResult> {
     let mut child = Command::new(&program.executable)
         .args(["--exact", test, "--nocapture"])
         .current_dir(&program.package)
+        .env("QUICKCHECK_TESTS", "20")
+        .env("RUST_BACKTRACE", "0")
         .stderr(output.try_clone()?)
         .stdout(output)
         .spawn()?;

@@ -24,6 +24,7 @@ pub struct Function {
     /// The macro call that it is an argument of.
     pub in_macro: Option<String>,
     pub is_const: bool,
+    pub has_receiver: bool,
     /// A test, or `main`.
     pub is_root: bool,
     /// Where a first parameter goes, and whether that is straight after a lone receiver.
@@ -196,8 +197,11 @@ fn function(
     let name = name_at(after)?;
     let parameters =
         outside_generics(after).find_map(|(_, token)| group(token, Delimiter::Parenthesis))?;
-    let (_, body) = outside_generics(after)
-        .find(|(_, token)| is(Some(token), ";") || group(token, Delimiter::Brace).is_some())?;
+    let body = outside_generics(after)
+        .map(|(_, token)| token)
+        .find(|token| is(Some(token), ";") || group(token, Delimiter::Brace).is_some());
+    // A template may end in `$body`.
+    let body = body.or(after.last().filter(|_| is(after.iter().nth_back(1), "$")))?;
     let is_test =
         before.iter().filter_map(|token| group(token, Delimiter::Bracket)).any(|attribute| {
             let is_path = |token: &TokenTree| !matches!(token, TokenTree::Group(_));
@@ -207,8 +211,9 @@ fn function(
     let open = parameters.span().byte_range().start;
     let list: Vec<TokenTree> = parameters.stream().into_iter().collect();
     let first = list.split(|token| is(Some(token), ",")).next().unwrap_or_default();
+    let has_receiver = first.iter().any(|token| is(Some(token), "self"));
     let first_parameter = match list.get(first.len()) {
-        _ if !first.iter().any(|token| is(Some(token), "self")) => (open + 1, false),
+        _ if !has_receiver => (open + 1, false),
         Some(comma) => (end(comma), false),
         None => (end(first.last()?), true),
     };
@@ -219,6 +224,7 @@ fn function(
         in_macro: in_macro.map(str::to_owned),
         is_const: before.iter().any(|token| is(Some(token), "const")),
         is_root: is_test || (name == "main" && *owner == Owner::None),
+        has_receiver,
         first_parameter,
         parameter_types: parameter_types(&list),
         output: parameters.span().byte_range().end..start(body),
