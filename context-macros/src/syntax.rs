@@ -36,8 +36,12 @@ pub(crate) fn first_span(tokens: &impl ToTokens) -> Span {
     first.map_or_else(Span::call_site, |token| token.span())
 }
 
+/// Skips the name with which rust-analyzer patches half-typed code, since it deletes whatever has
+/// that name's span.
 pub(crate) fn last_span(tokens: &impl ToTokens) -> Span {
-    let last = tokens.to_token_stream().into_iter().last();
+    let is_written =
+        |token: &TokenTree| !matches!(token, TokenTree::Ident(name) if name == "__ra_fixup");
+    let last = tokens.to_token_stream().into_iter().filter(is_written).last();
     last.map_or_else(Span::call_site, |token| token.span())
 }
 

@@ -155,3 +155,46 @@ async fn mockall_mocks_the_methods_behind_a_forwarding_impl() {
     let repo: Arc<dyn Repo> = Arc::new(mock);
     assert_eq!(repo.find("k").await, "found");
 }
+
+#[test]
+#[entry_context(init = Request(4))]
+fn a_trait_for_unsized_types_opts_out() {
+    #[with_context(Request, dyn = false)]
+    trait Weigh {
+        fn weigh(&self) -> u64;
+    }
+    #[with_context(Request)]
+    impl Weigh for str {
+        fn weigh(&self) -> u64 {
+            self.len() as u64 + id()
+        }
+    }
+    #[with_context(Request)]
+    impl<T: Weigh + ?Sized> Weigh for Box<T> {
+        fn weigh(&self) -> u64 {
+            (**self).weigh()
+        }
+    }
+    assert_eq!(Box::<str>::from("ab").weigh(), 6);
+}
+
+#[test]
+#[entry_context(init = Request(4))]
+fn a_method_that_takes_self_leaves_the_trait_usable_as_dyn() {
+    #[with_context(Request)]
+    trait Ticket {
+        fn peek(&self) -> u64;
+        fn redeem(self) -> u64;
+    }
+    #[with_context(Request)]
+    impl Ticket for u64 {
+        fn peek(&self) -> u64 {
+            self + id()
+        }
+        fn redeem(self) -> u64 {
+            self * id()
+        }
+    }
+    let ticket: &dyn Ticket = &2;
+    assert_eq!((ticket.peek(), 2.redeem()), (6, 8));
+}

@@ -7,6 +7,7 @@ mod default_set;
 mod dynamic;
 mod entries;
 mod hygiene;
+mod macro_arguments;
 mod other_macros;
 mod reading;
 mod signatures;

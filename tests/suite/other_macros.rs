@@ -177,3 +177,16 @@ async fn rstest_below(#[case] request: u64, #[context] read: &Request) {
 fn rstest_values(#[values(1, 2)] request: u64) {
     assert_eq!(id(), request);
 }
+
+/// What async-std's test macro calls.
+mod async_std {
+    pub mod task {
+        pub use futures::executor::block_on;
+    }
+}
+
+#[entry_context(init = Request(3))]
+#[async_attributes::test]
+async fn a_test_macro_may_write_the_signature_anew() {
+    assert_eq!(id_later().await, 3);
+}

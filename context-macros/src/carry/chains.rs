@@ -10,7 +10,7 @@ use syn::{Expr, ExprMethodCall};
 use super::calls::is_closure;
 use super::closures::Site;
 use super::{Carrier, spawns};
-use crate::syntax::{generate, plain_expr};
+use crate::syntax::{first_span, generate, plain_expr};
 
 const ADAPTERS: &[&str] = &[
     "chain",
@@ -190,11 +190,14 @@ impl Carrier<'_> {
                 );
             }
             source => {
+                let span = first_span(source);
                 self.visit_expr_mut(source);
                 let value = plain_expr(source);
-                *source = Expr::Verbatim(generate! {
-                    (match #value { __source => { #chain.runs(#private::probe(&__source).#question()); __source } })
-                });
+                let probed = generate! {
+                match #value { __source => { #chain.runs(#private::probe(&__source).#question()); __source } }
+                };
+                // The chain's span starts here, and coverage counts only spans of the user's.
+                *source = Expr::Verbatim(quote::quote_spanned!(span=> (#probed)));
             }
         }
         statements.extend(self.bind_arguments(

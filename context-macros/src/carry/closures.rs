@@ -100,7 +100,7 @@ impl Carrier<'_> {
         );
         if closure.asyncness.is_some() {
             let stays_plain_fn = site == Site::Adapter && captures == Captures::Nothing;
-            self.carry_async_body(closure, &name, shared, consume, stays_plain_fn);
+            self.carry_async_body(closure, end, &name, shared, consume, stays_plain_fn);
         } else {
             let enter = Ident::new(
                 if matches!(site, Site::Job | Site::LocalJob) { "enter_job" } else { "enter" },
@@ -148,13 +148,14 @@ impl Carrier<'_> {
     fn carry_async_body(
         &self,
         closure: &mut ExprClosure,
+        end: Span,
         name: &Ident,
         shared: TokenStream,
         consume: Option<TokenStream>,
         stays_plain_fn: bool,
     ) {
         let private = self.private;
-        let end = closure.inputs_end.span;
+
         let hint = matches!(closure.output, ReturnType::Type(..))
             .then(|| return_hint(&closure.output, private));
         // An async closure that owns something is no `Fn`, which stream adapters ask for.

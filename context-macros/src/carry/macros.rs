@@ -5,9 +5,12 @@ use quote::{ToTokens, quote};
 use syn::parse::discouraged::Speculative;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
+use syn::visit::{self, Visit};
 use syn::visit_mut::VisitMut;
 use syn::{Block, Expr, Macro, Stmt, Token};
 
+use super::closures::Site;
+use super::variables::TRANSPARENT_MACROS;
 use super::{Carrier, may_need_carrying};
 use crate::syntax::{any_ident, first_span, generate, generate_at, last_name};
 
@@ -105,7 +108,12 @@ impl Carrier<'_> {
             return;
         }
         let before = self.changes;
-        let mut rewritten = self.scan(call.tokens.clone());
+        let may_match_closures =
+            !TRANSPARENT_MACROS.contains(&name.as_str()) && !name.contains("spawn");
+        let mut rewritten = self.scan_with(
+            call.tokens.clone(),
+            if may_match_closures { Self::visit_keeping_shape } else { Self::visit_expr_mut },
+        );
         if self.changes == before {
             return;
         }
@@ -123,16 +131,39 @@ impl Carrier<'_> {
         call.tokens = rewritten;
     }
 
+    /// A macro may match `|$name| $body` and never make a closure of it, so that shape must stay.
+    /// A closure that has to own its capture says so with `move`.
+    fn visit_keeping_shape(&mut self, expr: &mut Expr) {
+        match expr {
+            Expr::Closure(closure)
+                if closure.capture.is_none()
+                    && closure.attrs.is_empty()
+                    && closure.asyncness.is_none() =>
+            {
+                if awaits(&closure.body) {
+                    self.visit_expr_mut(&mut closure.body);
+                } else {
+                    self.bind_closure(closure, Site::Local, &TokenStream::new());
+                }
+            }
+            _ => self.visit_expr_mut(expr),
+        }
+    }
+
     /// Rewrites each stretch of `tokens` that is an expression between separators. That covers
     /// lists, `select!` arms, `json!` values and half-typed code, without knowing their grammars.
     pub(super) fn scan(&mut self, tokens: TokenStream) -> TokenStream {
+        self.scan_with(tokens, Self::visit_expr_mut)
+    }
+
+    fn scan_with(&mut self, tokens: TokenStream, visit: fn(&mut Self, &mut Expr)) -> TokenStream {
         let scan = |input: ParseStream| {
             let mut output = TokenStream::new();
             let mut may_start = true;
             let mut previous = None;
             while !input.is_empty() {
                 if let Some(mut expr) = may_start.then(|| whole_expression(input)).flatten() {
-                    self.visit_expr_mut(&mut expr);
+                    visit(self, &mut expr);
                     expr.to_tokens(&mut output);
                     previous = None;
                     continue;
@@ -146,7 +177,9 @@ impl Carrier<'_> {
                     _ => None,
                 };
                 output.extend([match &token {
-                    TokenTree::Group(group) => regroup(group, self.scan(group.stream())),
+                    TokenTree::Group(group) => {
+                        regroup(group, self.scan_with(group.stream(), visit))
+                    }
                     _ => token,
                 }]);
             }
@@ -154,6 +187,31 @@ impl Carrier<'_> {
         };
         scan.parse2(tokens.clone()).unwrap_or(tokens)
     }
+}
+
+/// Whether `body` suspends the function that it is in, which the body of a closure can't.
+fn awaits(body: &Expr) -> bool {
+    struct Finds(bool);
+    impl Visit<'_> for Finds {
+        fn visit_expr(&mut self, expr: &Expr) {
+            match expr {
+                Expr::Await(_) => self.0 = true,
+                Expr::Async(_) | Expr::Closure(_) => {}
+                _ => visit::visit_expr(self, expr),
+            }
+        }
+
+        fn visit_macro(&mut self, call: &Macro) {
+            let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
+            arguments.iter().flatten().for_each(|argument| self.visit_expr(argument));
+        }
+
+        fn visit_item(&mut self, _: &syn::Item) {}
+    }
+
+    let mut finds = Finds(false);
+    finds.visit_expr(body);
+    finds.0
 }
 
 /// Whether an expression may start after `token`.

@@ -4,7 +4,8 @@ use syn::Expr;
 use syn::visit_mut::VisitMut;
 
 use super::Carrier;
-use super::calls::arguments_mut;
+use super::calls::{arguments_mut, is_closure};
+use super::closures::Site;
 use super::variables::Variables;
 use crate::syntax::{
     as_variable, callee_names, ends_with, first_span, generate, generate_at, mentions, plain_expr,
@@ -96,6 +97,17 @@ impl Carrier<'_> {
                 generate_at!(span=> #private::bind_job(#job))
             }
             (Expr::Closure(_), _) => return,
+            // The closure is all that it runs. A wrapper's destructor would lengthen its borrows.
+            (Expr::Call(future), Spawned::MaybeTask)
+                if ends_with(&callee, &["poll_fn"]) && future.args.iter().all(is_closure) =>
+            {
+                for closure in &mut future.args {
+                    if !self.leave_if_unbound(closure) {
+                        self.bind_closure_in_block(closure, Site::Job);
+                    }
+                }
+                return;
+            }
             (argument, Spawned::Task | Spawned::Job) => {
                 self.visit_expr_mut(argument);
                 let bind = if is_job {

@@ -16,7 +16,7 @@ use crate::syntax::{
 };
 
 /// Macros that use only the variables written in their arguments, and declare none.
-const TRANSPARENT_MACROS: &[&str] = &[
+pub(super) const TRANSPARENT_MACROS: &[&str] = &[
     "anyhow",
     "assert",
     "assert_eq",

@@ -86,6 +86,9 @@ pub(super) fn support(
         let Item::Function(function) = member else { continue };
         if methods.iter().any(|method| method.sig.ident == function.sig.ident) {
             function.attrs.push(dispatched.to_attribute(&options.private));
+        } else if takes_self_by_value(&function.sig) {
+            // Taking `self` keeps a method out of the vtable only while it is not generic.
+            proof::add_predicates(&mut function.sig, generate!(Self: ::core::marker::Sized));
         }
     }
 
@@ -184,13 +187,16 @@ fn allows_dyn(supertrait: &TypeParamBound) -> bool {
     !NOT_DYN.contains(&name.as_str()) && !leaves_a_type_open && !mentions(bound, &["Self"])
 }
 
-fn is_sized_only(sig: &Signature) -> bool {
-    let by_value = sig.receiver().is_some_and(|receiver| match &receiver.kind {
+fn takes_self_by_value(sig: &Signature) -> bool {
+    sig.receiver().is_some_and(|receiver| match &receiver.kind {
         ReceiverKind::Typed(_, ty) => compact(ty) == "Self",
         kind => matches!(kind, ReceiverKind::Value),
-    });
+    })
+}
+
+fn is_sized_only(sig: &Signature) -> bool {
     let mut predicates = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    by_value
+    takes_self_by_value(sig)
         || predicates.any(|predicate| {
             compact(predicate).starts_with("Self:") && mentions(predicate, &["Sized"])
         })
@@ -259,9 +265,20 @@ impl Twin<'_> {
         let (declarations, definitions): (Vec<_>, Vec<_>) =
             methods.iter().map(|method| self.twin_method(method)).unzip();
         let implementor = self.impl_parameters([generate!(__Implementor: #the_trait)].into_iter());
+        let message = format!("`{{Self}}` may be unsized, so it can't implement `{ident}`");
+        let note = format!(
+            "if `dyn {ident}` is never used, add `dyn = false` to the trait's `#[with_context]`"
+        );
         let mut items = vec![
-            generate!(#[doc(hidden)] #vis trait #name #generics #where_clause { #(#declarations)* }),
-            generate!(impl #implementor #supertrait for __Implementor #where_clause { #(#definitions)* }),
+            generate! {
+                #[doc(hidden)]
+                #[diagnostic::on_unimplemented(message = #message, note = #note)]
+                #vis trait #name #generics #where_clause { #(#declarations)* }
+            },
+            generate! {
+                #[diagnostic::do_not_recommend]
+                impl #implementor #supertrait for __Implementor #where_clause { #(#definitions)* }
+            },
         ];
 
         let wrappers: Vec<TokenStream> =

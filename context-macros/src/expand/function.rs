@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
-use syn::{FnArg, ReturnType, Visibility};
+use syn::{FnArg, ReturnType, Signature, Visibility};
 
 use super::prelude::Prelude;
 use super::{docs, dynamic, foreign, future};
@@ -10,7 +10,7 @@ use crate::carry::{self, Surroundings};
 use crate::item::{Body, Function};
 use crate::plan::Plan;
 use crate::request::{Options, Request};
-use crate::syntax::{Errors, braces, generate};
+use crate::syntax::{Errors, braces, generate, path_names};
 use crate::{fallback, order, proof};
 
 pub(crate) fn function(
@@ -31,7 +31,7 @@ pub(crate) fn function(
     let more_macros_follow = function.attrs.iter().any(order::is_macro);
     let documented = (!more_macros_follow).then(|| docs::as_callers_see_it(&function, &plan));
     if function.has_attribute(&["debug_handler", "debug_middleware"])
-        || (function.is_main() && !plan.granted.is_empty())
+        || ((function.is_main() || may_lose_where_clause(&function)) && !plan.granted.is_empty())
     {
         function = forward_to_inner(function, &plan);
     } else {
@@ -41,6 +41,19 @@ pub(crate) fn function(
         Some(documented) => generate!(#[cfg(doc)] #documented #[cfg(not(doc))] #function),
         None => function.into_token_stream(),
     }
+}
+
+/// A runtime's macro, such as async-std's, may write the signature anew. tokio's is known to keep it.
+fn may_lose_where_clause(function: &Function) -> bool {
+    let Signature { asyncness, inputs, generics, .. } = &function.sig;
+    let is_tokio = function.attrs.iter().any(|attribute| {
+        path_names(attribute.path()).first().is_some_and(|first| first == "tokio")
+    });
+    function.has_attribute(&["main", "test"])
+        && !is_tokio
+        && asyncness.is_some()
+        && inputs.is_empty()
+        && generics.params.is_empty()
 }
 
 fn rewrite(function: &mut Function, plan: &Plan, keep_signature: bool) {
@@ -107,7 +120,7 @@ pub(super) fn after_prelude(
     generate!({ #prelude #capture #user })
 }
 
-/// `main` may have no where-clause, and axum's debug macros copy the body without it.
+/// `main` may have no where-clause, and some macros copy the body without it.
 fn forward_to_inner(mut outer: Function, plan: &Plan) -> Function {
     let mut inner = Function { attrs: Vec::new(), vis: Visibility::Inherited, ..outer.clone() };
     let inner_attrs = inner.body.as_mut().map(|body| std::mem::take(&mut body.inner_attrs));

@@ -102,6 +102,8 @@ fn name_at(tokens: &[TokenTree]) -> Option<String> {
     match tokens {
         [TokenTree::Ident(name), ..] => Some(name.to_string()),
         [dollar, TokenTree::Ident(name), ..] if is(Some(dollar), "$") => Some(format!("${name}")),
+        // `paste!` joins a name from pieces.
+        [pieces, ..] => group(pieces, Delimiter::Bracket).map(Group::to_string),
         _ => None,
     }
 }

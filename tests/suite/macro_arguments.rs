@@ -1,0 +1,67 @@
+//! Closures given to macros and functions that the attribute knows nothing about.
+
+use std::future::{Future, poll_fn};
+use std::task::Poll;
+
+use context_runtime::{entry_context, sync_scope};
+use context_tests::{Request, id, id_later};
+use futures::executor::block_on;
+
+/// Takes a closure apart, and runs its body in place.
+macro_rules! for_both {
+    ($values:expr, |$value:pat_param| $body:expr) => {{
+        let $value = $values.0;
+        let first = $body;
+        let $value = $values.1;
+        first + $body
+    }};
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_macro_can_match_the_parts_of_a_closure() {
+    assert_eq!(for_both!((2_u64, 3_u64), |n| n.pow(2) + id()), 15);
+}
+
+#[tokio::test]
+#[entry_context(init = Request(1))]
+async fn what_only_looks_like_a_closure_can_await() {
+    let task = tokio::spawn(async { for_both!((2, 3), |n| n + id_later().await) });
+    assert_eq!(task.await.unwrap(), 7);
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_closure_that_a_macro_sends_elsewhere_keeps_its_context() {
+    macro_rules! on_a_scoped_thread {
+        ($work:expr) => {
+            std::thread::scope(|scope| scope.spawn($work).join().unwrap())
+        };
+    }
+    macro_rules! on_a_thread {
+        ($work:expr) => {
+            std::thread::spawn($work).join().unwrap()
+        };
+    }
+    assert_eq!((on_a_scoped_thread!(|| id() + 1), on_a_thread!(move || id() + 2)), (2, 3));
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_spawned_poll_fn_ends_its_borrows_at_its_last_use() {
+    fn spawn<F: Future>(task: F) -> F {
+        task
+    }
+    fn poll_as_another_request(task: impl Future<Output = ()>) {
+        sync_scope(Request(2), || block_on(task));
+    }
+
+    let mut seen = Vec::new();
+    let mut task = spawn(poll_fn(|_| {
+        seen.push(id());
+        Poll::Ready(())
+    }));
+    poll_as_another_request(&mut task);
+    seen.push(0);
+    assert_eq!(seen, [1, 0]);
+}
