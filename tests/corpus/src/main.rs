@@ -10,6 +10,7 @@ mod scan;
 mod workspace;
 
 use std::process::ExitCode;
+use std::thread::{self, JoinHandle};
 
 use anyhow::{Result, bail};
 
@@ -34,18 +35,23 @@ fn main() -> Result<ExitCode> {
         modes.extend(MODES);
     }
 
-    eprintln!("plain: building");
     let plain = Workspace::create("plain", false)?;
     let checked = succeed(cargo::compile(&plain.root, "check")?)?;
-    let baseline = measure(&plain, &checked, runs_tests)?;
-    let mut meets_target = true;
+    let pending_baseline = measure(plain.clone(), &checked, runs_tests)?;
+    let mut pending = Vec::new();
     for (name, mode) in modes {
         let workspace = Workspace::create(name, true)?;
         workspace.use_versions_of(&plain)?;
         let mut files = annotate::load(&workspace, mode)?;
         let checked = repair_until_it_compiles(&workspace, &mut files, name)?;
-        let measured = measure(&workspace, &checked, runs_tests)?;
-        meets_target &= report::print(name, &files, &baseline, &measured);
+        pending.push((name, files, measure(workspace, &checked, runs_tests)?));
+    }
+
+    let finish = |tests: JoinHandle<Result<Measured>>| tests.join().expect("tests are only run");
+    let baseline = finish(pending_baseline)?;
+    let mut meets_target = true;
+    for (name, files, tests) in pending {
+        meets_target &= report::print(name, &files, &baseline, &finish(tests)?);
     }
     Ok(if meets_target { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -81,7 +87,12 @@ fn repair_until_it_compiles(
     }
 }
 
-fn measure(workspace: &Workspace, checked: &Build, runs_tests: bool) -> Result<Measured> {
+/// Some tests mostly wait, so they run while the next workspace is built.
+fn measure(
+    workspace: Workspace,
+    checked: &Build,
+    runs_tests: bool,
+) -> Result<JoinHandle<Result<Measured>>> {
     let describe = |warning: &Diagnostic| {
         let location = warning.primary.iter().find(|it| workspace.crate_of(&it.file).is_some())?;
         let file: std::path::PathBuf = location.file.iter().skip(1).collect();
@@ -90,11 +101,10 @@ fn measure(workspace: &Workspace, checked: &Build, runs_tests: bool) -> Result<M
     };
     let warnings =
         checked.warnings.iter().filter(|it| !is_probe(it)).filter_map(describe).collect();
-    let mut results = run::Results::new();
+    let mut tests = Vec::new();
     if runs_tests {
-        let built = succeed(cargo::compile(&workspace.root, "build")?)?;
-        eprintln!("running {} test programs", built.tests.len());
-        results = run::run_all(workspace, &built.tests)?;
+        tests = succeed(cargo::compile(&workspace.root, "build")?)?.tests;
+        eprintln!("running {} test programs", tests.len());
     }
-    Ok(Measured { warnings, results })
+    Ok(thread::spawn(move || Ok(Measured { warnings, results: run::run_all(&workspace, &tests)? })))
 }

@@ -14,7 +14,7 @@ use crate::cargo::TestProgram;
 use crate::workspace::Workspace;
 
 const WORKERS: usize = 4;
-const TIME_LIMIT: Duration = Duration::from_secs(120);
+const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Outcome {

@@ -33,6 +33,7 @@ pub fn folder() -> PathBuf {
     target.and_then(Result::ok).unwrap_or_else(|| repository().join("target")).join("corpus")
 }
 
+#[derive(Clone)]
 pub struct Workspace {
     pub root: PathBuf,
     label: &'static str,
