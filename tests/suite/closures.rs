@@ -168,3 +168,33 @@ fn closures_in_items_and_constants_are_left_alone() {
     assert_eq!(stringify!(|n| id()), "|n| id()");
     assert!(matches!(id(), 1 | 3));
 }
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_namesake_of_a_copied_closure_is_not_cloned() {
+    let job = move || id();
+    let threads = [thread::spawn(job), thread::spawn(job)];
+
+    let mut lengths = Vec::new();
+    for mut job in [vec![0]] {
+        job.push(0);
+        lengths.push(job.len());
+    }
+    if let Some(mut job) = lengths.first().map(|length| vec![0; *length]) {
+        job.push(0);
+        lengths.push(job.len());
+    }
+    match lengths.last().map(|length| vec![0; *length]) {
+        Some(mut job) => {
+            job.push(0);
+            lengths.push(job.len());
+        }
+        None => lengths.clear(),
+    }
+    let grow = |mut job: Vec<u8>| {
+        job.push(0);
+        job.len()
+    };
+    assert_eq!((lengths, grow(Vec::new())), (vec![2, 3, 4], 1));
+    assert_eq!(threads.map(|thread| thread.join().unwrap()), [1, 1]);
+}

@@ -51,8 +51,7 @@ impl Carrier<'_> {
         let owns =
             closure.capture.is_some() || self.variables.captured_by(closure) == Captures::Nothing;
 
-        let is_shadowed = |statement: &Stmt| matches!(statement, Stmt::Local(local) if pattern_names(&local.pat).contains(name));
-        let end = rest.iter().position(is_shadowed).map_or(rest.len(), |index| index + 1);
+        let end = statements_in_scope(rest, name);
         let rest = &mut rest[..end];
         let mut uses = Uses {
             name,
@@ -85,6 +84,40 @@ impl Carrier<'_> {
 
     fn returns_closure(&self) -> bool {
         crate::syntax::mentions(&self.surroundings.sig.output, &["impl", "dyn"])
+    }
+}
+
+fn binds(pattern: &Pat, name: &Ident) -> bool {
+    pattern_names(pattern).contains(name)
+}
+
+/// How many of `statements` still see `name`, up to the `let` that shadows it.
+fn statements_in_scope(statements: &[Stmt], name: &Ident) -> usize {
+    let shadows =
+        |statement: &Stmt| matches!(statement, Stmt::Local(local) if binds(&local.pat, name));
+    statements.iter().position(shadows).map_or(statements.len(), |index| index + 1)
+}
+
+/// Whether `name` is another variable in the body of `expr`. Such an expression is skipped whole:
+/// a use that is missed can only be a compile error, but a namesake must never be cloned.
+fn rebinds(expr: &Expr, name: &Ident) -> bool {
+    match expr {
+        Expr::Closure(closure) => closure.inputs.iter().any(|input| binds(input, name)),
+        Expr::ForLoop(each) => binds(&each.pat, name),
+        Expr::If(syn::ExprIf { cond, .. }) | Expr::While(syn::ExprWhile { cond, .. }) => {
+            condition_binds(cond, name)
+        }
+        _ => false,
+    }
+}
+
+fn condition_binds(condition: &Expr, name: &Ident) -> bool {
+    match condition {
+        Expr::Let(test) => binds(&test.pat, name),
+        Expr::Binary(chain) => {
+            condition_binds(&chain.left, name) || condition_binds(&chain.right, name)
+        }
+        _ => false,
     }
 }
 
@@ -165,6 +198,7 @@ fn takes_by_move(expr: &Expr) -> bool {
 impl Visit<'_> for Uses<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
         match expr {
+            _ if rebinds(expr, self.name) => {}
             _ if self.is_it(expr) => self.record(true),
             _ if takes_by_move(expr) => {
                 if mentions_variable(expr, self.name) {
@@ -217,6 +251,17 @@ impl Visit<'_> for Uses<'_> {
         }
     }
 
+    fn visit_arm(&mut self, arm: &syn::Arm) {
+        if !binds(&arm.pat, self.name) {
+            visit::visit_arm(self, arm);
+        }
+    }
+
+    fn visit_block(&mut self, block: &Block) {
+        let end = statements_in_scope(&block.stmts, self.name);
+        block.stmts[..end].iter().for_each(|statement| self.visit_stmt(statement));
+    }
+
     fn visit_macro(&mut self, call: &syn::Macro) {
         match call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated) {
             Ok(arguments) => arguments.iter().for_each(|argument| self.visit_expr(argument)),
@@ -235,6 +280,7 @@ impl VisitMut for CloneOnUse<'_> {
         let name = self.0;
         let clone = generate!(::core::clone::Clone::clone(&#name));
         match expr {
+            _ if rebinds(expr, name) => {}
             _ if as_variable(expr) == Some(name) => *expr = Expr::Verbatim(clone),
             _ if takes_by_move(expr) && mentions_variable(expr, name) => {
                 if let Ok(block) = syn::parse2::<Expr>(generate!({ let #name = #clone; #expr })) {
@@ -266,14 +312,15 @@ impl VisitMut for CloneOnUse<'_> {
         self.visit_expr_mut(&mut field.expr);
     }
 
-    fn visit_block_mut(&mut self, block: &mut Block) {
-        for statement in &mut block.stmts {
-            self.visit_stmt_mut(statement);
-            if matches!(statement, Stmt::Local(local) if pattern_names(&local.pat).contains(self.0))
-            {
-                break;
-            }
+    fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
+        if !binds(&arm.pat, self.0) {
+            visit_mut::visit_arm_mut(self, arm);
         }
+    }
+
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        let end = statements_in_scope(&block.stmts, self.0);
+        block.stmts[..end].iter_mut().for_each(|statement| self.visit_stmt_mut(statement));
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
