@@ -33,7 +33,7 @@ pub enum Form {
     Const,
     /// `pin_project!` accepts only one signature for it.
     PinnedDrop,
-    /// `quickcheck!` puts attributes on a wrapper. The body goes into an entry of its own.
+    /// `quickcheck!` moves the entry to a wrapper, so the body goes into a second one.
     Property,
     /// Taken off again, because nothing else made it compile.
     Removed,
@@ -146,6 +146,7 @@ impl Annotated {
                 let output = source[self.function.output.clone()].trim();
                 let outer = format!("({}) {output}", parameters.join(", "));
                 vec![
+                    (bytes.start, ENTRY.to_owned()),
                     (signature.start, format!("{outer} {{ {ENTRY} fn property")),
                     (bytes.end, format!(" property({}) }}", names.join(", "))),
                 ]

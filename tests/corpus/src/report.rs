@@ -36,6 +36,10 @@ const REPAIRS: [(Repair, &str); 7] = [
     (Repair::Other, "any other error"),
 ];
 
+/// They assert a future's `size_of_val`, which an attribute is documented to change.
+const MEASURE_SIZES: [&str; 2] =
+    ["reusable_box::test_different_futures", "reusable_box::test_different_sizes"];
+
 fn row(title: &str, count: impl Fn(&str) -> usize) -> usize {
     let counts = CRATES.map(|(name, _)| count(name));
     let total = counts.iter().sum();
@@ -96,13 +100,16 @@ pub fn print(title: &str, files: &[File], plain: &Measured, annotated: &Measured
             .count()
     });
     row("change their result", |name| changed.keys().filter(|test| test.0 == name).count());
+    let measure_sizes = row("of those, measure a future's size", |name| {
+        changed.keys().filter(|test| test.0 == name && MEASURE_SIZES.contains(&&*test.1)).count()
+    });
     row("**New warnings**", |name| new_warnings.iter().filter(|it| it.0 == name).count());
 
     println!("\n{:.1} functions in 1,000 need an edit.\n", 1000.0 * edited as f64 / total as f64);
     print_edits(files);
     changed.iter().for_each(|((krate, test), change)| println!("- {krate} {test}: {change}"));
     new_warnings.iter().for_each(|(krate, warning)| println!("- {krate} {warning}"));
-    edited * 1000 <= total && changed.is_empty()
+    edited * 1000 <= total && changed.len() == measure_sizes
 }
 
 fn print_edits(files: &[File]) {
