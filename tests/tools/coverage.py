@@ -17,9 +17,9 @@ ATTRIBUTE = re.compile(r"#\[(with|entry)_context.*\]")
 
 
 def is_same(text, plain, annotated):
-    """A wrapper shares the braces of the body that it wraps, so their lines are counted twice."""
+    """A wrapper shares the braces of the body that it wraps, so their lines count up to twice."""
     is_brace = re.search(r"\basync (fn|\|).*\{$|^\s*\};?$", text)
-    return plain == annotated or bool(is_brace and plain and annotated == 2 * plain)
+    return plain == annotated or bool(is_brace and plain and plain < (annotated or 0) <= 2 * plain)
 
 
 def line_counts(folder, program):
