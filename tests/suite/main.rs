@@ -10,6 +10,7 @@ mod hygiene;
 mod macro_arguments;
 mod other_macros;
 mod reading;
+mod returned_futures;
 mod signatures;
 mod traits;
 mod twins;

@@ -10,9 +10,10 @@ use syn::visit_mut::VisitMut;
 use syn::{Block, Expr, Macro, Stmt, Token};
 
 use super::closures::Site;
+use super::results::returns_future;
 use super::variables::TRANSPARENT_MACROS;
 use super::{Carrier, may_need_carrying};
-use crate::syntax::{any_ident, first_span, generate, generate_at, last_name};
+use crate::syntax::{any_ident, first_span, generate, generate_at, last_name, mentions};
 
 /// Their arguments are text or patterns, not code that runs here.
 const NOT_CODE: &[&str] =
@@ -21,7 +22,7 @@ const NOT_CODE: &[&str] =
 /// They print their argument, so it is rewritten only if it plainly hands work elsewhere.
 const PRINTING: &[&str] = &["dbg", "ensure"];
 
-const STREAMS: &[&str] = &["stream", "try_stream"];
+pub(super) const STREAMS: &[&str] = &["stream", "try_stream"];
 
 pub(crate) fn strip_unbound(tokens: TokenStream) -> TokenStream {
     let mut output: Vec<TokenTree> = Vec::new();
@@ -100,8 +101,10 @@ impl Carrier<'_> {
                     .any(|sign| word.to_string().contains(sign))
             })
         };
+        let returns_future =
+            returns_future(self.surroundings) && mentions(&call.tokens, &["return"]);
         if NOT_CODE.contains(&name.as_str())
-            || !may_need_carrying(call.tokens.clone())
+            || !(may_need_carrying(call.tokens.clone()) || returns_future)
             || declares_items(call.tokens.clone())
             || (PRINTING.contains(&name.as_str()) && !hands_work_elsewhere())
         {

@@ -165,7 +165,19 @@ impl Carrier<'_> {
         let attributes = match plain_expr_mut(expr) {
             Expr::Async(syn::ExprAsync { attrs, .. })
             | Expr::Await(syn::ExprAwait { attrs, .. })
+            | Expr::Array(syn::ExprArray { attrs, .. })
+            | Expr::Block(syn::ExprBlock { attrs, .. })
             | Expr::Call(syn::ExprCall { attrs, .. })
+            | Expr::ForLoop(syn::ExprForLoop { attrs, .. })
+            | Expr::If(syn::ExprIf { attrs, .. })
+            | Expr::Loop(syn::ExprLoop { attrs, .. })
+            | Expr::Match(syn::ExprMatch { attrs, .. })
+            | Expr::Reference(syn::ExprReference { attrs, .. })
+            | Expr::Struct(syn::ExprStruct { attrs, .. })
+            | Expr::Try(syn::ExprTry { attrs, .. })
+            | Expr::Tuple(syn::ExprTuple { attrs, .. })
+            | Expr::Unsafe(syn::ExprUnsafe { attrs, .. })
+            | Expr::While(syn::ExprWhile { attrs, .. })
             | Expr::Closure(syn::ExprClosure { attrs, .. })
             | Expr::Macro(syn::ExprMacro { attrs, .. })
             | Expr::MethodCall(syn::ExprMethodCall { attrs, .. })
@@ -221,8 +233,7 @@ impl VisitMut for Carrier<'_> {
                 self.visit_expr_mut(&mut cast.expr);
             }
             Expr::Return(syn::ExprReturn { expr: Some(value), .. }) if self.depth == 0 => {
-                self.visit_returned(value);
-                self.visit_expr_mut(value);
+                self.visit_early_return(value);
             }
             Expr::Macro(_) => self.visit_macro_expr(expr),
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),

@@ -4,14 +4,16 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::visit::Visit;
+use syn::visit_mut::VisitMut;
 use syn::{Expr, ReturnType, Stmt, Token, Type, TypeParamBound};
 
 use super::closures::{Site, is_inert};
+use super::macros::STREAMS;
 use super::variables::Captures;
 use super::{Carrier, Surroundings, prepend};
 use crate::syntax::{
     any_ident, callee_names, compact, ends_with, first_span, generate_at, last_name,
-    may_be_generic, mentions, plain_expr_mut, plain_type, starts_uppercase,
+    may_be_generic, mentions, plain_expr, plain_expr_mut, plain_type, starts_uppercase,
 };
 
 /// How a plain function returns a future or stream, if it does.
@@ -54,8 +56,15 @@ fn tail(statements: &mut [Stmt]) -> Option<&mut Expr> {
     }
 }
 
+fn is_unbound(expr: &Expr) -> bool {
+    compact(expr).starts_with("#[unbound]")
+}
+
 /// Calls `visit` on each expression that becomes the value of `expr`, or a part of that value.
 fn for_each_result(expr: &mut Expr, visit: &mut dyn FnMut(&mut Expr)) {
+    if is_unbound(expr) {
+        return;
+    }
     let is_constructor = matches!(expr, Expr::Call(_))
         && callee_names(expr).last().is_some_and(|name| starts_uppercase(name));
     let parts: Vec<&mut Expr> = match expr {
@@ -100,13 +109,9 @@ fn pointer_in(ty: &Type) -> Option<&syn::TypeFnPtr> {
 
 impl Carrier<'_> {
     pub(super) fn visit_function_body(&mut self, statements: &mut [Stmt]) {
-        let has_early_return = statements.iter().any(|statement| mentions(statement, &["return"]));
-        let is_opaque =
-            returned_future(self.surroundings) == Some(Returned::Opaque) && !has_early_return;
         let mut wraps_whole = false;
         if let Some(value) = tail(statements) {
-            wraps_whole =
-                is_opaque && !matches!(plain_expr_mut(value), Expr::Async(_) | Expr::Macro(_));
+            wraps_whole = self.needs_wrapper(value);
             self.visit_returned(value);
         }
         self.visit_statements(statements);
@@ -115,9 +120,41 @@ impl Carrier<'_> {
         }
     }
 
+    /// The value of a `return` from the function itself.
+    pub(super) fn visit_early_return(&mut self, value: &mut Expr) {
+        let wraps_whole = self.needs_wrapper(value);
+        self.visit_returned(value);
+        self.visit_expr_mut(value);
+        if wraps_whole {
+            self.carry_value(value);
+        }
+    }
+
+    /// Every way out of a function that returns `impl Future` must give the same, carried, type.
+    fn needs_wrapper(&self, value: &Expr) -> bool {
+        const DIVERGING: &[&str] = &["panic", "todo", "unimplemented", "unreachable"];
+        let is_exempt = match plain_expr(value) {
+            Expr::Async(_) | Expr::Return(_) => true,
+            Expr::Macro(call) => {
+                [DIVERGING, STREAMS].concat().contains(&last_name(&call.mac.path).as_str())
+            }
+            _ => false,
+        };
+        !is_exempt
+            && !is_unbound(value)
+            && returned_future(self.surroundings) == Some(Returned::Opaque)
+    }
+
     fn carry_value(&mut self, value: &mut Expr) {
         let private = self.private;
-        self.replace(value, generate_at!(first_span(value)=> #private::Carried::new(#value)));
+        let span = first_span(value);
+        // A value that only ever returns must not make the wrapper a warning.
+        let carried = if mentions(value, &["return"]) {
+            generate_at!(span=> match (#value) { #[allow(unreachable_code)] __future => #private::Carried::new(__future) })
+        } else {
+            generate_at!(span=> #private::Carried::new(#value))
+        };
+        self.replace(value, carried);
     }
 
     pub(super) fn visit_returned(&mut self, value: &mut Expr) {
@@ -136,7 +173,7 @@ impl Carrier<'_> {
                         .iter_mut()
                         .filter(|future| !matches!(future, Expr::Async(_) | Expr::Macro(_)))
                     {
-                        syn::visit_mut::VisitMut::visit_expr_mut(self, future);
+                        self.visit_expr_mut(future);
                         self.carry_value(future);
                     }
                 }
