@@ -176,7 +176,7 @@ fn a_namesake_of_a_copied_closure_is_not_cloned() {
     let threads = [thread::spawn(job), thread::spawn(job)];
 
     let mut lengths = Vec::new();
-    for mut job in [vec![0]] {
+    for mut job in [vec![], vec![0]] {
         job.push(0);
         lengths.push(job.len());
     }
@@ -195,6 +195,6 @@ fn a_namesake_of_a_copied_closure_is_not_cloned() {
         job.push(0);
         job.len()
     };
-    assert_eq!((lengths, grow(Vec::new())), (vec![2, 3, 4], 1));
+    assert_eq!((lengths, grow(Vec::new())), (vec![1, 2, 2, 3], 1));
     assert_eq!(threads.map(|thread| thread.join().unwrap()), [1, 1]);
 }
