@@ -23,6 +23,20 @@ fn a_macro_can_match_the_parts_of_a_closure() {
     assert_eq!(for_both!((2_u64, 3_u64), |n| n.pow(2) + id()), 15);
 }
 
+#[test]
+#[entry_context(init = Request(1))]
+#[deny(unused_braces, unused_parens)]
+fn a_closure_gains_no_unnecessary_delimiters() {
+    macro_rules! as_last_expression {
+        (|$value:pat_param| $body:expr) => {{
+            let $value = 2_u64;
+            $body
+        }};
+    }
+    let is_shifted = Some(1).filter(|n| (n + id() == 2));
+    assert_eq!((as_last_expression!(|n| n + id()), is_shifted), (3, Some(1)));
+}
+
 #[tokio::test]
 #[entry_context(init = Request(1))]
 async fn what_only_looks_like_a_closure_can_await() {

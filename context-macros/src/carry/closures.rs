@@ -192,7 +192,11 @@ fn prepend_to_body(closure: &mut ExprClosure, end: Span, prelude: TokenStream) {
             prepend(&mut body.block, prelude)
         }
         body => {
-            *body = block_expr(end, generate!({ #prelude #body }));
+            // Neither the user's parentheses nor our braces may look unnecessary.
+            if let Expr::Paren(paren) = body {
+                paren.paren_token = syn::token::Paren(generated_at(paren.paren_token.span.join()));
+            }
+            *body = block_expr(end, generate!(; { #prelude #body }));
         }
     }
 }

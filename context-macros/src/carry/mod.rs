@@ -198,7 +198,7 @@ fn prepend(block: &mut Block, prelude: TokenStream) {
         let statements = &block.stmts;
         let user =
             crate::syntax::braces(block.brace_token.span.join(), generate!(; #(#statements)*));
-        block.stmts = vec![Stmt::Expr(Expr::Verbatim(generate!({ #prelude #user })), None)];
+        block.stmts = vec![Stmt::Expr(Expr::Verbatim(generate!(; { #prelude #user })), None)];
     }
 }
 

@@ -182,6 +182,18 @@ impl File {
         offset
     }
 
+    /// The probe was named at `offset`. In an annotated trait, its attribute speaks for the methods.
+    pub fn mark_compiled(&mut self, offset: usize) {
+        if let Some(declared) = self.traits.iter().find(|it| it.start == offset) {
+            let owner = Owner::Trait(declared.name.clone());
+            let is_declaration =
+                |it: &Function| it.owner == owner && self.source[..it.bytes.end].ends_with(';');
+            self.functions.iter_mut().for_each(|it| it.is_compiled |= is_declaration(&it.function));
+        } else if let Some(function) = self.function_at(offset) {
+            self.functions[function].is_compiled = true;
+        }
+    }
+
     pub fn function_at(&self, offset: usize) -> Option<usize> {
         self.functions.iter().rposition(|it| it.function.bytes.contains(&offset))
     }

@@ -77,9 +77,7 @@ fn repair_until_it_compiles(
         for warning in build.warnings.iter().filter(|warning| is_probe(warning)) {
             let place = warning.primary.first().and_then(|it| annotate::resolve(files, it));
             let Some((file, at)) = place else { continue };
-            if let Some(function) = files[file].function_at(at) {
-                files[file].functions[function].is_compiled = true;
-            }
+            files[file].mark_compiled(at);
         }
         if !repair::repair_all(files, &build.errors) {
             return succeed(build);
