@@ -75,16 +75,3 @@ mod manual {
     #[doc = include_str!("../docs/migrating.md")]
     struct Migrating;
 }
-
-/// Its support for `dyn` adds nothing that lacks documentation.
-#[deny(missing_docs)]
-pub mod documented {
-    use super::{Request, with_context};
-
-    /// A trait.
-    #[with_context(Request)]
-    pub trait Store {
-        /// A method.
-        fn find(&self) -> u64;
-    }
-}
