@@ -101,10 +101,12 @@ pub(crate) fn is_macro(attribute: &Attribute) -> bool {
     !first.is_some_and(|first| names.contains(&first.as_str()))
 }
 
+pub(crate) fn must_follow(attribute: &Attribute) -> bool {
+    MUST_FOLLOW.contains(&last_name(attribute.path()).as_str())
+}
+
 fn should_wait(attributes: &[Attribute]) -> bool {
     let macros = || attributes.iter().filter(|attribute| is_macro(attribute));
-    let must_follow =
-        |attribute: &Attribute| MUST_FOLLOW.contains(&last_name(attribute.path()).as_str());
     let is_ours = |attribute: &Attribute| {
         is_named(attribute, "with_context") || is_named(attribute, "entry_context")
     };

@@ -190,3 +190,13 @@ mod async_std {
 async fn a_test_macro_may_write_the_signature_anew() {
     assert_eq!(id_later().await, 3);
 }
+
+#[test]
+fn an_attribute_that_we_do_not_know_does_not_stop_the_capture() {
+    #[with_context(Request, check = runtime)]
+    #[rust_analyzer::skip]
+    async fn leaf() -> u64 {
+        id_later().await
+    }
+    assert_eq!(block_on(context_runtime::sync_scope(Request(1), leaf)), 1);
+}

@@ -35,7 +35,8 @@ pub(crate) fn function(
     {
         function = forward_to_inner(function, &plan);
     } else {
-        rewrite(&mut function, &plan, more_macros_follow);
+        let keep_signature = function.attrs.iter().any(order::must_follow);
+        rewrite(&mut function, &plan, keep_signature);
     }
     match documented {
         Some(documented) => generate!(#[cfg(doc)] #documented #[cfg(not(doc))] #function),
