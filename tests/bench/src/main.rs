@@ -66,11 +66,13 @@ fn table(cases: &[Case], last_column: &str, mut row: impl FnMut(&Case) -> (Vec<S
 
 fn compare(cases: &[Case]) {
     table(cases, "Ratio", |case| {
-        let times = measure::nanoseconds(case);
-        (
-            times.iter().map(|time| format!("{time:.1}")).collect(),
-            format!("{:.2}", case.ratio(&times)),
-        )
+        let rounds = measure::nanoseconds(case);
+        let over_rounds = |figure: &dyn Fn(&[f64]) -> f64| {
+            measure::median(rounds.iter().map(|round| figure(round)).collect())
+        };
+        let times = (0..case.contenders.len())
+            .map(|index| format!("{:.1}", over_rounds(&|round| round[index])));
+        (times.collect(), format!("{:.2}", over_rounds(&|round| case.ratio(round))))
     });
 }
 

@@ -9,7 +9,7 @@ use criterion::Criterion;
 use crate::cases::Case;
 
 /// Contenders take turns, so that a noisy spell does not fall on one of them.
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 15;
 
 pub fn scratch(name: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
@@ -20,20 +20,22 @@ pub fn median(mut figures: Vec<f64>) -> f64 {
     figures[figures.len() / 2]
 }
 
-/// For each contender, the lowest of its rounds' medians.
-pub fn nanoseconds(case: &Case) -> Vec<f64> {
+/// For each round, each contender's median.
+pub fn nanoseconds(case: &Case) -> Vec<Vec<f64>> {
     let folder = scratch("criterion");
-    let mut criterion = Criterion::default()
-        .output_directory(&folder)
-        .warm_up_time(Duration::from_millis(50))
-        .measurement_time(Duration::from_millis(200))
-        .sample_size(10)
-        .nresamples(1001);
-    let mut best = vec![f64::INFINITY; case.contenders.len()];
-    for _ in 0..ROUNDS {
-        for ((name, run), best) in case.contenders.iter().zip(&mut best) {
+    let criterion = || {
+        Criterion::default()
+            .output_directory(&folder)
+            .warm_up_time(Duration::from_millis(15))
+            .measurement_time(Duration::from_millis(50))
+            .sample_size(10)
+            .nresamples(1001)
+    };
+    let mut rounds = vec![Vec::new(); ROUNDS];
+    for round in &mut rounds {
+        for (name, run) in &case.contenders {
             let _may_not_exist = std::fs::remove_dir_all(&folder);
-            criterion.benchmark_group(&case.name).bench_function(*name, |bencher| {
+            criterion().benchmark_group(&case.name).bench_function(*name, |bencher| {
                 bencher.iter_custom(|times| {
                     let start = Instant::now();
                     run(times);
@@ -43,10 +45,10 @@ pub fn nanoseconds(case: &Case) -> Vec<f64> {
             let group = std::fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path();
             let estimates = std::fs::read(group.join(name).join("new/estimates.json")).unwrap();
             let estimates: serde_json::Value = serde_json::from_slice(&estimates).unwrap();
-            *best = best.min(estimates["median"]["point_estimate"].as_f64().unwrap());
+            round.push(estimates["median"]["point_estimate"].as_f64().unwrap());
         }
     }
-    best
+    rounds
 }
 
 /// Runs this program under a valgrind tool, and reads the number that follows `label`.
