@@ -2,13 +2,13 @@
 
 use proc_macro2::Ident;
 use quote::ToTokens;
-use syn::{Expr, FnArg, Pat, Path, PathArguments, Signature, Type};
+use syn::{Expr, FnArg, Lit, Pat, Path, PathArguments, Signature, Type};
 
 use crate::args::InitArg;
 use crate::default_set;
 use crate::syntax::{
-    as_variable, callee_names, compact, first_span, plain_expr, plain_type, starts_uppercase,
-    wrapped_type,
+    as_variable, callee_names, compact, first_span, generate_at, plain_expr, plain_type,
+    starts_uppercase, wrapped_type,
 };
 
 pub(crate) struct Init {
@@ -164,6 +164,7 @@ fn guess(expr: &Expr) -> Option<Type> {
             Expr::Path(path) => (&path.qself, &path.path),
             _ => return None,
         },
+        Expr::Lit(literal) => return literal_type(&literal.lit),
         Expr::Cast(cast) => return Some((*cast.ty).clone()),
         _ => return None,
     };
@@ -172,6 +173,16 @@ fn guess(expr: &Expr) -> Option<Type> {
         None => named_type(&type_in(path, matches!(peel(expr), Expr::Path(_)))?),
     };
     crate::args::check_context_type(&ty).ok().map(|()| ty)
+}
+
+fn literal_type(literal: &Lit) -> Option<Type> {
+    let name = match literal {
+        Lit::Str(_) => return Some(named_type(&generate_at!(literal.span()=> &'static str))),
+        Lit::Bool(_) => "bool",
+        Lit::Char(_) => "char",
+        _ => literal.suffix(),
+    };
+    PRIMITIVES.contains(&name).then(|| named_type(&Ident::new(name, literal.span())))
 }
 
 /// `module::Type` from `module::Type`, `module::Type::Variant` or `module::Type::function`.

@@ -55,6 +55,15 @@ fn the_type_is_read_from_each_form_of_init() {
 }
 
 #[test]
+fn a_literal_has_its_own_type() {
+    #[entry_context(init = 1_u8, init = true, init = 'x', init = "text")]
+    fn entry() -> (u8, bool, char, &'static str) {
+        (*context!(u8), *context!(bool), *context!(char), *context!(&'static str))
+    }
+    assert_eq!(entry(), (1, true, 'x', "text"));
+}
+
+#[test]
 fn a_stated_type_is_coerced_to() {
     type Greeter = Arc<dyn Fn() -> u8 + Send + Sync>;
 

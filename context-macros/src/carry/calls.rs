@@ -45,6 +45,10 @@ pub(super) fn is_closure(expr: &Expr) -> bool {
     matches!(plain_expr(expr), Expr::Closure(_))
 }
 
+pub(super) fn is_boxing(callee: &[String]) -> bool {
+    ["Box", "Arc", "Rc"].iter().any(|owner| ends_with(callee, &[owner, "new"]))
+}
+
 pub(super) fn arguments_mut(call: &mut Expr) -> Option<&mut Punctuated<Expr, Token![,]>> {
     match call {
         Expr::Call(call) => Some(&mut call.args),
@@ -60,9 +64,7 @@ fn site_of_arguments(call: &Expr, variables: &Variables) -> Site {
         Site::Job
     } else if chains::is_iterator_method(name) || COMBINATORS.contains(&name) {
         Site::Adapter
-    } else if name.contains("spawn")
-        || ["Box", "Arc", "Rc"].iter().any(|owner| ends_with(&callee, &[owner, "new"]))
-    {
+    } else if name.contains("spawn") || is_boxing(&callee) {
         Site::Escaping
     } else if starts_uppercase(name) || CONTAINERS.contains(&name) {
         Site::Stored

@@ -7,12 +7,12 @@ use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Local, Pat, Stmt, Token};
 
-use super::calls::{arguments_mut, is_closure};
+use super::calls::{arguments_mut, is_boxing, is_closure};
 use super::closures::Site;
 use super::variables::{Captures, Variables};
 use super::{Carrier, pattern_names, spawns, strip_unbound};
 use crate::syntax::{
-    as_variable, callee_names, ends_with, generate, mentions_variable, plain_expr, plain_expr_mut,
+    as_variable, callee_names, generate, mentions_variable, plain_expr, plain_expr_mut,
 };
 
 impl Carrier<'_> {
@@ -38,7 +38,7 @@ impl Carrier<'_> {
     fn bind_named_closure(&mut self, value: &mut Expr, name: &Ident, rest: &mut [Stmt]) {
         // With no type to expect, a boxed closure's kind is inferred as for a bare one.
         let callee = callee_names(value);
-        if ["Box", "Arc", "Rc"].iter().any(|owner| ends_with(&callee, &[owner, "new"])) {
+        if is_boxing(&callee) {
             let boxed =
                 arguments_mut(plain_expr_mut(value)).and_then(|arguments| arguments.first_mut());
             if let Some(closure) = boxed.filter(|boxed| is_closure(boxed)) {
@@ -218,8 +218,7 @@ impl Visit<'_> for Uses<'_> {
                 let takes_it = matches!(expr, Expr::Call(syn::ExprCall { args, .. }) | Expr::MethodCall(syn::ExprMethodCall { args, .. }) if is_argument(args));
                 self.pooled |= takes_it && spawns::runs_on_a_pool(expr, &callee, self.variables);
                 self.spawned |= callee.last().is_some_and(|name| name.contains("spawn"));
-                self.escapes |= self.spawned
-                    || ["Box", "Arc", "Rc"].iter().any(|owner| ends_with(&callee, &[owner, "new"]));
+                self.escapes |= self.spawned || is_boxing(&callee);
                 visit::visit_expr(self, expr);
             }
             Expr::Call(_) | Expr::MethodCall(_) => {}
