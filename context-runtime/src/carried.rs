@@ -39,8 +39,8 @@ pin_project! {
 struct SwitchBack(ManuallyDrop<Capture>);
 
 impl SwitchBack {
-    /// It drops no value, and as `extern "C"` it needs no path for unwinding. That keeps the drop
-    /// of a finished future small enough to be inlined.
+    /// It drops no value, and as `extern "C"` it needs no path for unwinding, which would put a
+    /// second copy of the future's drop in every wrapper.
     #[cold]
     #[inline(never)]
     extern "C" fn switch(&mut self) {
