@@ -3,14 +3,14 @@
 //! A macro can't tell whether the set was declared, so the items are named for the error that the
 //! compiler gives when it wasn't.
 
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote_spanned};
 use syn::Type;
 
 use crate::args::{WithArgs, for_each_argument, parse_context_type};
 use crate::proof::type_list;
 use crate::request::{Part, Request};
-use crate::syntax::{Errors, first_span, generate, generate_at};
+use crate::syntax::{Errors, first_span, generate, generate_at, split_crate};
 use crate::types::ContextType;
 
 const MODULE: &str = "__declare_the_types_with_default_context_at_the_crate_root";
@@ -57,15 +57,11 @@ pub(crate) fn members(request: &Request) -> Option<Vec<ContextType>> {
 
 /// The input is `$crate; A, B`.
 pub(crate) fn declare(input: TokenStream) -> TokenStream {
-    let mut tokens = input.into_iter();
-    let is_separator =
-        |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ';');
-    let krate: TokenStream = tokens.by_ref().take_while(|token| !is_separator(token)).collect();
-    let private = generate!(#krate::__private);
+    let (private, arguments) = split_crate(input);
 
     let mut errors = Errors::default();
     let mut types = Vec::new();
-    for_each_argument(tokens.collect(), &mut errors, |input| {
+    for_each_argument(arguments, &mut errors, |input| {
         parse_context_type(input).map(|ty| types.push(ty))
     });
     if types.is_empty() && errors.is_empty() {

@@ -31,6 +31,7 @@ pub(crate) fn function_without_context(
     request: &Request,
     private: &TokenStream,
 ) -> TokenStream {
+    crate::handed::strip_unbound(&mut function.sig);
     if let Ok(body) = &mut function.body {
         let locals = params::written(request).into_iter().map(|param| {
             let (pattern, ty) = (param.pat, param.ty);

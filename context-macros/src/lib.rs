@@ -9,6 +9,7 @@ mod carry;
 mod default_set;
 mod expand;
 mod fallback;
+mod handed;
 mod init;
 mod item;
 mod order;
@@ -44,4 +45,10 @@ pub fn apply(parts: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn declare_default_context(input: TokenStream) -> TokenStream {
     default_set::declare(input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn pin_closure(input: TokenStream) -> TokenStream {
+    carry::pin_closure(input.into()).into()
 }

@@ -5,11 +5,12 @@ use quote::ToTokens;
 use syn::Error;
 
 use crate::default_set;
+use crate::handed::{self, HandedParam};
 use crate::init::{Init, TypeSource};
 use crate::item::Function;
 use crate::params::{self, ContextParam};
 use crate::request::{Options, Part, Request};
-use crate::syntax::{Errors, compact, first_span, mentions_variable};
+use crate::syntax::{Errors, compact, first_span, generate, mentions_variable};
 use crate::types::{ContextType, TypeSet};
 
 pub(crate) struct Entry {
@@ -18,10 +19,20 @@ pub(crate) struct Entry {
     pub(crate) global: bool,
 }
 
+impl Entry {
+    pub(crate) fn isolation(&self, private: &TokenStream) -> TokenStream {
+        if self.isolate { generate!(#private::Isolated) } else { generate!(#private::Inheriting) }
+    }
+}
+
 pub(crate) struct Plan {
     pub(crate) private: TokenStream,
     pub(crate) entry: Option<Entry>,
     pub(crate) params: Vec<ContextParam>,
+    /// The futures and closures that an entry wins over.
+    pub(crate) handed: Vec<HandedParam>,
+    /// Whether this is `main`, whose closures see each request's values.
+    pub(crate) is_main: bool,
     /// What the body has.
     pub(crate) granted: TypeSet,
     /// What must come from outside.
@@ -115,7 +126,13 @@ impl Plan {
         } else {
             Check::Callers
         };
+        let handed = match (&entry, &function.body) {
+            (Some(_), Ok(body)) => handed::find(&function.sig, &body.content, inits),
+            _ => Vec::new(),
+        };
         let plan = Self {
+            handed,
+            is_main: function.is_main(),
             private,
             entry,
             params,

@@ -95,6 +95,20 @@ pub(crate) fn mentions(tokens: &impl ToTokens, names: &[&str]) -> bool {
     any_ident(tokens, |ident| names.contains(&ident.to_string().as_str()))
 }
 
+/// Whether `tokens` have a `&` or a lifetime other than `'static`.
+pub(crate) fn has_borrow(tokens: &impl ToTokens) -> bool {
+    compact(tokens).replace("&'static", "").replace("'static", "").contains(['&', '\''])
+}
+
+/// Splits the `$crate; rest` that the runtime's own macros pass on, and gives the hidden module.
+pub(crate) fn split_crate(input: TokenStream) -> (TokenStream, TokenStream) {
+    let mut tokens = input.into_iter();
+    let is_separator =
+        |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ';');
+    let krate: TokenStream = tokens.by_ref().take_while(|token| !is_separator(token)).collect();
+    (generate!(#krate::__private), tokens.collect())
+}
+
 /// The words of a string literal that may be format arguments: `{name}` and `{:name$}`.
 pub(crate) fn format_arguments(literal: &str) -> impl Iterator<Item = &str> {
     literal

@@ -8,11 +8,30 @@ use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
-use crate::cover::Cover;
-use crate::raw::Effect;
-use crate::Snapshot;
+use crate::own_context;
+use crate::place::Place;
+use crate::raw::{Capture, Effect, Frame, Lease};
+use crate::scoped::{Policy, Scoped};
 
-const PRESENT: &str = "the content is there until the wrapper is dropped";
+/// No scope outside it changes the context.
+#[derive(Clone, Debug)]
+struct Exact(Effect);
+
+impl Policy for Exact {
+    const NAME: &'static str = "Bound";
+    const IS_NEW_PLACE: bool = true;
+    const DROPS_WHEN_DONE: bool = false;
+
+    #[inline]
+    fn effect(&self) -> Effect {
+        self.0
+    }
+
+    #[inline]
+    fn follow_wrapper(&self, _: &Capture) -> Option<Frame> {
+        None
+    }
+}
 
 pin_project! {
     /// A future, stream, sink or iterator that runs and drops under one context, whichever scope
@@ -25,43 +44,18 @@ pin_project! {
     /// assert_eq!(numbers.sum::<u8>(), 3);
     /// ```
     #[must_use = "a bound future, stream, sink or iterator does nothing until it is used"]
+    #[derive(Clone)]
     pub struct Bound<T> {
         #[pin]
-        inner: Option<T>,
-        cover: Cover,
-    }
-
-    impl<T> PinnedDrop for Bound<T> {
-        #[inline]
-        fn drop(this: Pin<&mut Self>) {
-            let mut this = this.project();
-            this.cover.run(Effect::Replaces, || this.inner.set(None));
-        }
+        scoped: Scoped<T, Exact>,
     }
 }
 
 impl<T> Bound<T> {
     #[inline]
-    pub(crate) fn new(cover: Cover, inner: T) -> Self {
-        Self { inner: Some(inner), cover }
-    }
-
-    #[inline]
-    fn run_pinned<R>(self: Pin<&mut Self>, work: impl FnOnce(Pin<&mut T>) -> R) -> R {
-        let this = self.project();
-        let inner = this.inner.as_pin_mut().expect(PRESENT);
-        this.cover.run(Effect::Replaces, || work(inner))
-    }
-
-    #[inline]
-    fn run_mut<R>(&mut self, work: impl FnOnce(&mut T) -> R) -> R {
-        let inner = self.inner.as_mut().expect(PRESENT);
-        self.cover.run(Effect::Replaces, || work(inner))
-    }
-
-    fn run_shared<R>(&self, work: impl FnOnce(&T) -> R) -> R {
-        let inner = self.inner.as_ref().expect(PRESENT);
-        self.cover.duplicate().run(Effect::Replaces, || work(inner))
+    pub(crate) fn to(frame: Frame, inner: T) -> Self {
+        let context = Lease::new(frame, Place::current());
+        Self { scoped: Scoped::with(Exact(Effect::Replaces), context, inner) }
     }
 }
 
@@ -87,18 +81,26 @@ pub trait ContextExt: Sized {
     /// ```
     #[inline]
     fn in_current_context(self) -> Bound<Self> {
-        Bound::new(Snapshot::current().into_cover(), self)
+        // Nothing is hidden, so what was proved for the future stays there under `isolate`.
+        Bound { scoped: Scoped::here(Exact(Effect::Extends), self) }
     }
 }
 
 impl<T> ContextExt for T {}
+
+/// The future of an async closure that is pinned to `capture`.
+pub fn pin_future<F>(capture: &Capture, future: F) -> Bound<F> {
+    let context = Lease::new(capture.frame.clone(), capture.place);
+    Bound { scoped: Scoped::with(Exact(Effect::Extends), context, future) }
+}
 
 impl<F: Future> Future for Bound<F> {
     type Output = F::Output;
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        self.run_pinned(|future| future.poll(cx))
+        own_context::declare::<Self>();
+        self.project().scoped.poll(cx)
     }
 }
 
@@ -108,22 +110,22 @@ impl<I: Iterator> Iterator for Bound<I> {
 
     #[inline]
     fn next(&mut self) -> Option<I::Item> {
-        self.run_mut(I::next)
+        self.scoped.run_mut(I::next)
     }
 
     fn nth(&mut self, n: usize) -> Option<I::Item> {
-        self.run_mut(|iterator| iterator.nth(n))
+        self.scoped.run_mut(|iterator| iterator.nth(n))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.run_shared(I::size_hint)
+        self.scoped.run_shared(I::size_hint)
     }
 }
 
 impl<I: DoubleEndedIterator> DoubleEndedIterator for Bound<I> {
     #[inline]
     fn next_back(&mut self) -> Option<I::Item> {
-        self.run_mut(I::next_back)
+        self.scoped.run_mut(I::next_back)
     }
 }
 
@@ -131,15 +133,9 @@ impl<I: ExactSizeIterator> ExactSizeIterator for Bound<I> {}
 
 impl<I: FusedIterator> FusedIterator for Bound<I> {}
 
-impl<T: Clone> Clone for Bound<T> {
-    fn clone(&self) -> Self {
-        Self { inner: Some(self.run_shared(T::clone)), cover: self.cover.duplicate() }
-    }
-}
-
 impl<T> fmt::Debug for Bound<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Bound").finish_non_exhaustive()
+        self.scoped.fmt(f)
     }
 }
 
@@ -152,7 +148,7 @@ mod futures {
 
     impl<F: FusedFuture> FusedFuture for Bound<F> {
         fn is_terminated(&self) -> bool {
-            self.run_shared(F::is_terminated)
+            self.scoped.run_shared(F::is_terminated)
         }
     }
 
@@ -161,17 +157,17 @@ mod futures {
 
         #[inline]
         fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<S::Item>> {
-            self.run_pinned(|stream| stream.poll_next(cx))
+            self.project().scoped.run_pinned(|stream| stream.poll_next(cx))
         }
 
         fn size_hint(&self) -> (usize, Option<usize>) {
-            self.run_shared(S::size_hint)
+            self.scoped.run_shared(S::size_hint)
         }
     }
 
     impl<S: FusedStream> FusedStream for Bound<S> {
         fn is_terminated(&self) -> bool {
-            self.run_shared(S::is_terminated)
+            self.scoped.run_shared(S::is_terminated)
         }
     }
 
@@ -179,19 +175,19 @@ mod futures {
         type Error = S::Error;
 
         fn poll_ready(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
-            self.run_pinned(|sink| sink.poll_ready(cx))
+            self.project().scoped.run_pinned(|sink| sink.poll_ready(cx))
         }
 
         fn start_send(self: Pin<&mut Self>, item: Item) -> Result<(), S::Error> {
-            self.run_pinned(|sink| sink.start_send(item))
+            self.project().scoped.run_pinned(|sink| sink.start_send(item))
         }
 
         fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
-            self.run_pinned(|sink| sink.poll_flush(cx))
+            self.project().scoped.run_pinned(|sink| sink.poll_flush(cx))
         }
 
         fn poll_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
-            self.run_pinned(|sink| sink.poll_close(cx))
+            self.project().scoped.run_pinned(|sink| sink.poll_close(cx))
         }
     }
 }

@@ -7,8 +7,10 @@ use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
-use crate::capture::{switch_back, Capture};
-use crate::raw::{Frame, Place, State};
+use crate::context::{switch_back, switch_to_merged, Winner};
+use crate::own_context;
+use crate::place::Place;
+use crate::raw::{Capture, Frame, Lease};
 
 pin_project! {
     /// Runs and drops `inner` under the context it was made in, unless a scope covers that.
@@ -44,17 +46,17 @@ impl SwitchBack {
     #[cold]
     #[inline(never)]
     extern "C" fn switch(&mut self) {
-        let Some(previous) = self.0.lend_elsewhere() else {
-            self.0.place = Place::current();
-            return;
+        let capture = &mut *self.0;
+        let previous = match capture.winner() {
+            Winner::Own => capture.hand_to_thread(),
+            Winner::Current => return capture.place = Place::current(),
+            // The capture is about to be overwritten, so the merged frame takes its own along.
+            Winner::Merged(merged) => {
+                let frame = Frame::gather_keeping(merged.values(), mem::take(&mut capture.frame));
+                switch_to_merged(frame, capture.place)
+            }
         };
-        self.0.place = previous.place;
-        let own = mem::replace(&mut self.0.frame, previous.into_frame());
-        // After a merge the capture still has its frame, which the merged state now takes along.
-        if !own.is_empty() {
-            struct Shadowed(#[allow(dead_code)] Frame);
-            drop(State::new(Frame::current().with(Shadowed(own)), Place::current()).make_current());
-        }
+        *capture = Capture { place: previous.place, frame: previous.into_frame() };
     }
 
     #[cold]
@@ -62,7 +64,7 @@ impl SwitchBack {
     fn finish(&mut self) {
         let frame = mem::take(&mut self.0.frame);
         if !self.0.is_current() {
-            drop(switch_back(State::new(frame, self.0.place)));
+            drop(switch_back(Lease::new(frame, self.0.place)));
         }
     }
 }
@@ -95,7 +97,7 @@ impl<F: Future> Future for Carried<F> {
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        this.context.0.lend(|| this.inner.poll(cx))
+        this.context.0.lend(own_context::declare::<Self>, || this.inner.poll(cx))
     }
 }
 
@@ -106,11 +108,11 @@ impl<S: futures_core::Stream> futures_core::Stream for Carried<S> {
     #[inline]
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<S::Item>> {
         let this = self.project();
-        this.context.0.lend(|| this.inner.poll_next(cx))
+        this.context.0.lend(own_context::declare::<Self>, || this.inner.poll_next(cx))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let _restored = self.context.0.enter();
+        let _restored = self.context.0.enter_as_future();
         self.inner.size_hint()
     }
 }

@@ -3,23 +3,21 @@
 //! Adding to the open scope, rather than nesting a future for each value, lets an `init` use `?`
 //! and `.await` and keeps the function's own future as small as it was.
 
-use std::fmt;
-use std::future::Future;
-use std::marker::PhantomData;
+use std::any::TypeId;
 use std::pin::Pin;
-use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
-use crate::capture::{resolve, Resolved, Restored};
-use crate::cover::Cover;
+use crate::context::Restored;
+use crate::defaults;
+use crate::place::Place;
 use crate::proof::{ContextValue, TypeList};
-use crate::raw::{Effect, Frame, Link, Place, State};
-use crate::{defaults, Ref};
+use crate::raw::{covering, Capture, Covers, Effect, Frame, Lease, Link, Ref};
+use crate::scoped::{Policy, Scoped};
 
 /// Whether an entry has the `isolate` option.
 pub trait Isolation {
-    const ISOLATES: bool;
+    fn effect(&self) -> Effect;
 }
 
 #[derive(Debug)]
@@ -28,75 +26,92 @@ pub struct Inheriting;
 pub struct Isolated;
 
 impl Isolation for Inheriting {
-    const ISOLATES: bool = false;
-}
-impl Isolation for Isolated {
-    const ISOLATES: bool = true;
-}
-
-const fn effect<I: Isolation>() -> Effect {
-    if I::ISOLATES {
-        Effect::Isolates
-    } else {
+    #[inline]
+    fn effect(&self) -> Effect {
         Effect::Extends
     }
 }
-
-pin_project! {
-    /// The scope of an async entry function.
-    #[must_use = "futures do nothing unless you `.await` or poll them"]
-    pub struct Entry<F, I: Isolation> {
-        #[pin]
-        future: Option<F>,
-        cover: Cover,
-        isolation: PhantomData<I>,
-    }
-
-    impl<F, I: Isolation> PinnedDrop for Entry<F, I> {
-        #[inline]
-        fn drop(this: Pin<&mut Self>) {
-            let mut this = this.project();
-            if this.future.is_some() {
-                this.cover.start(follow_wrapper);
-                this.cover.run(effect::<I>(), || this.future.set(None));
-            }
-        }
+impl Isolation for Isolated {
+    #[inline]
+    fn effect(&self) -> Effect {
+        Effect::Isolates
     }
 }
+
+/// The future of an async entry function.
+pub type Entry<F, I> = Scoped<F, Entering<I>>;
+
+/// Starts from the context of a scope that wraps it. The body then installs the values.
+#[derive(Debug)]
+pub struct Entering<I>(I);
 
 impl<F, I: Isolation> Entry<F, I> {
     #[inline]
-    pub fn new(_: I, future: F) -> Self {
-        Self {
-            future: Some(future),
-            cover: Cover::pending(State::new(Frame::current(), Place::current())),
-            isolation: PhantomData,
-        }
+    pub fn new(isolation: I, future: F) -> Self {
+        Self::here(Entering(isolation), future)
     }
 }
 
-fn follow_wrapper(frame: Frame, made_in: Place) -> Frame {
-    match resolve(&frame, made_in) {
-        Resolved::Own => frame,
-        Resolved::Current => Frame::current(),
-        Resolved::Merged(merged) => merged,
-    }
-}
-
-impl<F: Future, I: Isolation> Future for Entry<F, I> {
-    type Output = F::Output;
+impl<I: Isolation> Policy for Entering<I> {
+    const NAME: &'static str = "Entry";
+    const IS_NEW_PLACE: bool = false;
+    const DROPS_WHEN_DONE: bool = true;
 
     #[inline]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let this = self.project();
-        this.cover.start(follow_wrapper);
-        this.cover.poll(effect::<I>(), this.future, cx)
+    fn effect(&self) -> Effect {
+        self.0.effect()
+    }
+
+    #[inline]
+    fn follow_wrapper(&self, made: &Capture) -> Option<Frame> {
+        if made.is_current() {
+            return None;
+        }
+        made.wrappers_frame()
     }
 }
 
-impl<F, I: Isolation> fmt::Debug for Entry<F, I> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Entry").finish_non_exhaustive()
+/// For the future that a plain entry returns. It takes on a wrapper's context as an async entry
+/// does, although its values are installed already.
+#[derive(Debug)]
+pub struct Returning {
+    called_in: Option<Place>,
+    installs: fn(TypeId) -> bool,
+    isolates: bool,
+}
+
+impl Returning {
+    /// `L` lists the types of the entry's `init`s.
+    #[inline]
+    pub fn new<L: TypeList>(isolation: impl Isolation) -> Self {
+        let isolates = isolation.effect() == Effect::Isolates;
+        Self { called_in: Link::innermost_maker(), installs: L::contains, isolates }
+    }
+
+    #[inline]
+    pub fn wrap<F>(self, future: F) -> Scoped<F, Self> {
+        Scoped::here(self, future)
+    }
+}
+
+impl Policy for Returning {
+    const NAME: &'static str = "Entry";
+    const IS_NEW_PLACE: bool = false;
+    const DROPS_WHEN_DONE: bool = false;
+
+    #[inline]
+    fn effect(&self) -> Effect {
+        Effect::Extends
+    }
+
+    /// Puts the wrapper's values between those that the entry installed and those it inherited.
+    fn follow_wrapper(&self, made: &Capture) -> Option<Frame> {
+        covering(self.called_in.filter(|place| *place != Place::current())?)?;
+        let (own, wrapper) = (&made.frame, Frame::current());
+        let installed = own.values().filter(|value| (self.installs)(value.type_id()));
+        let admitted =
+            wrapper.values().filter(|value| !self.isolates || own.contains(value.type_id()));
+        Some(Frame::gather(installed.chain(admitted).chain(own.values())))
     }
 }
 
@@ -112,47 +127,44 @@ pin_project! {
 
 impl PlainEntry {
     #[inline]
-    pub fn new<I: Isolation>(_: I) -> Self {
-        Self { link: Link::new(Place::current(), Place::current(), effect::<I>()) }
+    pub fn new(isolation: impl Isolation) -> Self {
+        Self {
+            link: Link::new(Place::current(), Covers::Maker(Place::current(), isolation.effect())),
+        }
     }
 
     #[inline]
     pub fn enter(self: Pin<&mut Self>) -> Restored {
         self.into_ref().project_ref().link.push();
-        let previous = State::new(Frame::current(), Place::current()).make_current();
-        Restored::new(Some(previous))
+        Restored::to(Lease::new(Frame::current(), Place::current()).make_current())
     }
 }
 
 /// Gives the innermost scope a new frame, and so a new place. The values that it loses are
 /// dropped last, so that their destructors find the scope whole.
 #[inline]
-fn replace_state(state: State) {
-    Link::move_innermost(state.place);
-    drop(state.make_current());
-}
-
-fn replace_frame(frame: Frame) {
-    replace_state(State::with_spares(frame, Place::fresh()));
+fn replace_context(context: Lease) {
+    Link::move_current(context.place);
+    drop(context.make_current());
 }
 
 #[inline]
 pub fn install<T: ContextValue>(value: T) {
-    replace_state(State::current_with(value));
+    replace_context(Lease::current_with(value));
 }
 
 /// Installs a value that another scope already holds.
 pub fn install_shared<T: ContextValue>(value: impl Into<Ref<T>>) {
     let value = value.into();
-    replace_frame(Frame::gather(
-        [Ref::erased(&value)].into_iter().chain(Frame::current().values()),
-    ));
+    let frame = Frame::gather([Ref::erased(&value)].into_iter().chain(Frame::current().values()));
+    replace_context(Lease::fresh(frame));
 }
 
 /// Drops every value whose type is not in `L`.
 pub fn isolate<L: TypeList>() {
     let frame = Frame::current();
-    replace_frame(Frame::gather(frame.values().filter(|value| L::contains(value.type_id()))));
+    let kept = frame.values().filter(|value| L::contains(value.type_id()));
+    replace_context(Lease::fresh(Frame::gather(kept)));
 }
 
 /// Makes the installed `T` the process-wide default, unless there is one.
@@ -160,4 +172,9 @@ pub fn make_global<T: ContextValue>() {
     if let Some(value) = Ref::<T>::from_frame(&Frame::current()) {
         let _first_call_wins = defaults::set::<T, _>(value, |value| Ref::erased(&value).clone());
     }
+}
+
+/// Ends the `init`s of `main`, whose closures serve every request.
+pub fn start_main() {
+    replace_context(Lease::new(Frame::current(), Place::fresh_for_main()));
 }

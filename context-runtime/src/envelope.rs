@@ -1,6 +1,6 @@
 //! Messages that carry their sender's context.
 
-use crate::Snapshot;
+use crate::snapshot::Snapshot;
 
 /// A message together with the context that it was sent from.
 ///

@@ -1,4 +1,4 @@
-//! Ways for generated code to guide inference from branches that never run.
+//! Ways for generated code to guide inference.
 
 /// Tells the compiler a type from a branch that never runs.
 pub fn unreachable<T>() -> T {
@@ -16,4 +16,23 @@ pub trait Returns {
 }
 impl<T> Returns for fn() -> T {
     type Output = T;
+}
+
+/// Gives a closure the signature of a `dyn Fn`, lifetimes and all, and leaves it its own type:
+/// `let _: &mut dyn Fn(&str) -> &str = signature.of(|text| text); signature.into_closure()`.
+#[derive(Debug)]
+pub struct Signature<F>(Option<F>);
+
+impl<F> Signature<F> {
+    pub const UNKNOWN: Self = Self(None);
+
+    #[inline]
+    pub fn of(&mut self, closure: F) -> &mut F {
+        self.0.insert(closure)
+    }
+
+    #[inline]
+    pub fn into_closure(self) -> F {
+        self.0.expect("`of` was called first")
+    }
 }

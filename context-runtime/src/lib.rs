@@ -45,16 +45,25 @@
 
 mod bound;
 #[doc(hidden)]
-mod capture;
+mod boxed;
 #[doc(hidden)]
 mod carried;
-mod cover;
+#[doc(hidden)]
+mod context;
 mod defaults;
 #[doc(hidden)]
 mod entry;
 mod envelope;
+mod executor;
+mod handover;
 #[doc(hidden)]
 mod hint;
+#[doc(hidden)]
+mod job;
+mod own_context;
+#[doc(hidden)]
+mod parameters;
+mod place;
 #[doc(hidden)]
 mod probe;
 #[doc(hidden)]
@@ -62,8 +71,12 @@ mod proof;
 mod raw;
 mod read;
 mod scope;
+#[doc(hidden)]
+mod scoped;
 mod snapshot;
 mod spawn;
+#[doc(hidden)]
+mod startup;
 
 #[doc(hidden)]
 #[path = "private.rs"]
@@ -76,6 +89,7 @@ pub use context_macros::entry_context;
 pub use context_macros::with_context;
 pub use defaults::set_default;
 pub use envelope::Envelope;
+pub use handover::{Handed, Handover};
 pub use raw::Ref;
 pub use read::try_get;
 pub use scope::{detached, scope, sync_scope, Scope};
@@ -109,5 +123,32 @@ pub use spawn::{spawn, spawn_blocking};
 macro_rules! default_context {
     ($($types:tt)*) => {
         $crate::__private::declare_default_context! { $crate; $($types)* }
+    };
+}
+
+/// Pins a closure of any arity to the context in which it is written.
+///
+/// No scope changes what the closure sees: not one that wraps it, an entry that is handed it, or a
+/// job that a pool runs it in. It works in functions with and without attributes.
+///
+/// ```
+/// use context_runtime::{in_current_context, sync_scope, try_get};
+///
+/// struct Tenant(&'static str);
+///
+/// let table = sync_scope(Tenant("acme"), || {
+///     in_current_context!(move |name: &str, shard: u8| {
+///         format!("{}.{name}_{shard}", try_get::<Tenant>().unwrap().0)
+///     })
+/// });
+/// assert_eq!(sync_scope(Tenant("globex"), || table("orders", 1)), "acme.orders_1");
+/// ```
+///
+/// The closure owns its context, so it is not `Copy`. Without `move` it is an `FnOnce`, unless it
+/// is written where an `Fn` or `FnMut` is expected, as in a function's argument.
+#[macro_export]
+macro_rules! in_current_context {
+    ($($closure:tt)*) => {
+        $crate::__private::pin_closure! { $crate; $($closure)* }
     };
 }

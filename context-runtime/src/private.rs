@@ -2,24 +2,31 @@
 
 pub use core::future::Future;
 pub use core::pin::pin;
+pub use std::boxed::Box;
 
-pub use context_macros::{apply, declare_default_context};
+pub use context_macros::{apply, declare_default_context, pin_closure};
 
 pub use crate::__block as block;
-pub use crate::capture::Capture;
+pub use crate::bound::pin_future;
+pub use crate::boxed::Boxed;
 pub use crate::carried::Carried;
 pub use crate::entry::{
-    install, install_shared, isolate, make_global, Entry, Inheriting, Isolated, PlainEntry,
+    install, install_shared, isolate, make_global, start_main, Entry, Inheriting, Isolated,
+    PlainEntry, Returning,
 };
-pub use crate::hint::{consume, unreachable, Never};
+pub use crate::hint::{consume, unreachable, Never, Signature};
+pub use crate::job::Offered;
+pub use crate::parameters::{receive, Call};
 pub use crate::probe::{probe, Chain};
 pub use crate::proof::{
     prove, AddToTheTraitsContextList, Caller, ContextValue, DefaultSet, Has, InScope,
     IsGuessedType, Itself, ListTheSameTypesAsTheTrait, Needs, Present, Proofs, SingleDefault,
     TypeList,
 };
+pub use crate::raw::Capture;
 pub use crate::read::{read, Held};
 pub use crate::spawn::{bind_job, bind_task};
+pub use crate::startup::{Origin, RequestMark};
 
 /// A block from this crate's edition, in which the temporaries of the last expression live to the
 /// end of the enclosing statement, just as they would without the block.

@@ -9,9 +9,8 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::pin::Pin;
 
-use crate::capture::Capture;
-use crate::spawn::{bind_job, bind_task};
-use crate::Bound;
+use crate::raw::Capture;
+use crate::spawn::{bind_job, bind_task, Task};
 
 #[derive(Debug)]
 pub struct Probe<T: ?Sized>(PhantomData<T>);
@@ -114,7 +113,7 @@ impl Leave {
 
 impl BindTask {
     #[inline]
-    pub fn apply<F: Future>(self, task: F) -> Bound<F> {
+    pub fn apply<F: Future>(self, task: F) -> Task<F> {
         bind_task(task)
     }
 }

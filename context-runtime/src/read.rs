@@ -4,8 +4,8 @@ use std::any::type_name;
 use std::fmt;
 
 use crate::proof::{ContextValue, InScope};
-use crate::raw::{Frame, Value};
-use crate::{defaults, Ref};
+use crate::raw::{Frame, Ref, Value};
+use crate::{defaults, startup};
 
 /// Reads the current `T`, or else its process-wide default. It works anywhere and never panics.
 ///
@@ -119,7 +119,7 @@ impl fmt::Debug for Held {
 fn missing(wanted: &str, function: &str) -> ! {
     let function = function.trim_end_matches("::{{closure}}");
     let frame = Frame::current();
-    let mut present: Vec<&str> = frame.values().map(Value::type_name).collect();
+    let mut present: Vec<&str> = startup::type_names(&frame).collect();
     present.extend(defaults::values().map(Value::type_name));
     present.sort_unstable();
     present.dedup();

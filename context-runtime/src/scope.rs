@@ -7,10 +7,11 @@ use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
-use crate::capture::{resolve, Resolved};
-use crate::cover::Cover;
-use crate::raw::{Effect, Frame, Place, State};
-use crate::Snapshot;
+use crate::own_context;
+use crate::place::Place;
+use crate::raw::{Capture, Effect, Frame, Lease};
+use crate::scoped::{open, Policy, Scoped};
+use crate::snapshot::Snapshot;
 
 /// Runs `future` with `value` added to the current context, shadowing any value of its type.
 ///
@@ -29,7 +30,9 @@ use crate::Snapshot;
 /// ```
 #[inline]
 pub fn scope<T: Send + Sync + 'static, F: Future>(value: T, future: F) -> Scope<F> {
-    Scope { cover: Cover::pending(State::current_with(value)), future: Some(future) }
+    let mut context = Lease::current_with(value);
+    context.move_to(Place::current());
+    Scope { scoped: Scoped::with(Adding, context, future) }
 }
 
 /// Calls `work` with `value` added to the current context, shadowing any value of its type.
@@ -45,7 +48,7 @@ pub fn scope<T: Send + Sync + 'static, F: Future>(value: T, future: F) -> Scope<
 /// ```
 #[inline]
 pub fn sync_scope<T: Send + Sync + 'static, R>(value: T, work: impl FnOnce() -> R) -> R {
-    Cover::new(State::current_with(value)).run(Effect::Extends, work)
+    open(&mut Lease::current_with(value), Place::current(), Effect::Extends, work)
 }
 
 /// Calls `work` with no context. Process-wide defaults stay readable.
@@ -81,30 +84,31 @@ pin_project! {
     #[must_use = "futures do nothing unless you `.await` or poll them"]
     pub struct Scope<F> {
         #[pin]
-        future: Option<F>,
-        cover: Cover,
-    }
-
-    impl<F> PinnedDrop for Scope<F> {
-        #[inline]
-        fn drop(this: Pin<&mut Self>) {
-            let mut this = this.project();
-            if this.future.is_some() {
-                this.cover.start(keep_own_value);
-                this.cover.run(Effect::Extends, || this.future.set(None));
-            }
-        }
+        scoped: Scoped<F, Adding>,
     }
 }
 
-/// Moves a scope's value onto the context of the scope that wraps it.
-fn keep_own_value(frame: Frame, made_in: Place) -> Frame {
-    let base = match resolve(&frame, made_in) {
-        Resolved::Own => return frame,
-        Resolved::Current => Frame::current(),
-        Resolved::Merged(base) => base,
-    };
-    Frame::gather(frame.newest().into_iter().chain(base.values()))
+/// Moves its one value onto the context of a scope that wraps it.
+struct Adding;
+
+impl Policy for Adding {
+    const NAME: &'static str = "Scope";
+    const IS_NEW_PLACE: bool = true;
+    const DROPS_WHEN_DONE: bool = true;
+
+    #[inline]
+    fn effect(&self) -> Effect {
+        Effect::Extends
+    }
+
+    #[inline]
+    fn follow_wrapper(&self, made: &Capture) -> Option<Frame> {
+        if made.is_current() {
+            return None;
+        }
+        let base = made.wrappers_frame()?;
+        Some(Frame::gather(made.frame.newest().into_iter().chain(base.values())))
+    }
 }
 
 impl<F: Future> Future for Scope<F> {
@@ -112,14 +116,13 @@ impl<F: Future> Future for Scope<F> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let this = self.project();
-        this.cover.start(keep_own_value);
-        this.cover.poll(Effect::Extends, this.future, cx)
+        own_context::declare::<Self>();
+        self.project().scoped.poll(cx)
     }
 }
 
 impl<F> fmt::Debug for Scope<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scope").finish_non_exhaustive()
+        self.scoped.fmt(f)
     }
 }

@@ -3,9 +3,11 @@
 use std::any::TypeId;
 use std::fmt;
 
-use crate::cover::Cover;
-use crate::raw::{Effect, Frame, Place, State, Value};
-use crate::{Bound, Ref};
+use crate::bound::Bound;
+use crate::place::Place;
+use crate::raw::{Effect, Frame, Lease, Ref};
+use crate::scoped::open;
+use crate::startup::type_names;
 
 /// A whole context, as an immutable value that is cheap to clone and can cross threads.
 ///
@@ -99,7 +101,7 @@ impl Snapshot {
         Ref::from_frame(&self.0)
     }
 
-    /// Calls `work` under exactly this context.
+    /// Calls `work` under this context. A closure that was made in another scope keeps its own.
     ///
     /// ```
     /// # use context_runtime::{try_get, Snapshot};
@@ -108,7 +110,8 @@ impl Snapshot {
     /// ```
     #[inline]
     pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
-        self.clone().into_cover().run(Effect::Replaces, work)
+        let mut context = Lease::new(self.0.clone(), Place::fresh());
+        open(&mut context, Place::current(), Effect::Replaces, work)
     }
 
     /// Wraps a future, stream, sink or iterator so that it runs and drops under this context.
@@ -120,18 +123,13 @@ impl Snapshot {
     /// ```
     #[inline]
     pub fn bind<T>(&self, inner: T) -> Bound<T> {
-        Bound::new(self.clone().into_cover(), inner)
-    }
-
-    #[inline]
-    pub(crate) fn into_cover(self) -> Cover {
-        Cover::new(State::new(self.0, Place::fresh()))
+        Bound::to(self.0.clone(), inner)
     }
 }
 
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut types: Vec<&str> = self.0.values().map(Value::type_name).collect();
+        let mut types: Vec<&str> = type_names(&self.0).collect();
         types.sort_unstable();
         f.debug_tuple("Snapshot").field(&types).finish()
     }

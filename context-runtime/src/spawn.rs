@@ -1,42 +1,102 @@
 //! Handing the context to a new task or thread.
 
-use std::any::type_name;
+use std::fmt;
 use std::future::Future;
+use std::mem;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
+use pin_project_lite::pin_project;
 #[cfg(feature = "tokio")]
 use tokio::task::JoinHandle;
 
-use crate::cover::Cover;
-use crate::raw::Effect;
-use crate::{Bound, ContextExt, Snapshot};
+use crate::job::Offer;
+use crate::own_context;
+use crate::place::Place;
+use crate::raw::{Capture, Covers, Effect, Frame, Link};
+use crate::scoped::{Policy, Scoped};
 
 /// Runs a spawned closure under the current context, and there drops what it owns.
 #[inline]
 pub fn bind_job<F: FnOnce() -> R, R>(job: F) -> impl FnOnce() -> R {
-    let mut cover = Snapshot::current().into_cover();
-    move || cover.run(Effect::Replaces, job)
-}
-
-/// Ties a spawned future to the current context, unless it brings its own. Holding the context
-/// around an `isolate` worker would keep alive the request that the worker means to let go.
-#[inline]
-pub fn bind_task<F: Future>(task: F) -> Bound<F> {
-    if brings_its_own_context::<F>() {
-        Bound::new(Cover::barrier(), task)
-    } else {
-        task.in_current_context()
+    let capture = Capture::now();
+    move || {
+        let _in_job = capture.enter_spawned();
+        // It covers nothing new, but tells start-up closures that the context is meant for them.
+        Link::around(Place::current(), Covers::Maker(Place::current(), Effect::Extends), job)
     }
 }
 
-/// An annotated function returns an opaque type, which only its name gives away. If names ever
-/// stopped matching, tasks would still see the right values, and only keep more of them alive.
+/// Ties a spawned future to the current context.
 #[inline]
-fn brings_its_own_context<F>() -> bool {
-    let name = type_name::<F>();
-    name.starts_with("context_runtime::carried::Carried<")
-        || name.starts_with("context_runtime::entry::Entry<")
-        || name.starts_with("context_runtime::scope::Scope<")
-        || name.starts_with("context_runtime::bound::Bound<")
+pub fn bind_task<F: Future>(task: F) -> Task<F> {
+    Task { scoped: Scoped::here(Spawned, task), is_first_poll: true }
+}
+
+/// Goes on in the spawner's place, whatever scope its executor happens to run in.
+#[derive(Clone)]
+struct Spawned;
+
+impl Policy for Spawned {
+    const NAME: &'static str = "Task";
+    const IS_NEW_PLACE: bool = false;
+    const DROPS_WHEN_DONE: bool = false;
+
+    #[inline]
+    fn effect(&self) -> Effect {
+        Effect::Extends
+    }
+
+    /// Only if what was taken for an executor's `spawn` is an entry, which was handed the task.
+    #[inline]
+    fn follow_wrapper(&self, made: &Capture) -> Option<Frame> {
+        if !Offer::is_taken_for(made) {
+            return None;
+        }
+        Offer::withdraw();
+        made.wrappers_frame()
+    }
+}
+
+pin_project! {
+    #[derive(Clone)]
+    #[must_use = "futures do nothing unless you `.await` or poll them"]
+    pub struct Task<F> {
+        #[pin]
+        scoped: Scoped<F, Spawned>,
+        is_first_poll: bool,
+    }
+}
+
+impl<F: Future> Future for Task<F> {
+    type Output = F::Output;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let mut this = self.project();
+        if !mem::take(this.is_first_poll) {
+            return this.scoped.poll(cx);
+        }
+        own_context::declare::<Self>();
+        let (poll, has_its_own) = own_context::ask::<F, _>(|| this.scoped.as_mut().poll(cx));
+        if has_its_own {
+            this.scoped.let_go();
+        }
+        poll
+    }
+}
+
+#[cfg(feature = "futures")]
+impl<F: futures_core::FusedFuture> futures_core::FusedFuture for Task<F> {
+    fn is_terminated(&self) -> bool {
+        self.scoped.run_shared(F::is_terminated)
+    }
+}
+
+impl<F> fmt::Debug for Task<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.scoped.fmt(f)
+    }
 }
 
 /// [`tokio::spawn`], with the task inheriting the current context.

@@ -1,14 +1,11 @@
 //! The context in a message's extensions, and which request a context belongs to.
+//!
+//! The first layer that a request meets puts a `RequestMark` into its context. That tells a context
+//! which grew from this request's apart from one that a shared worker happens to run under.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
+use context_runtime::__private::{Origin, RequestMark};
 use context_runtime::Snapshot;
 use http::Extensions;
-
-/// Put into the context by the first layer that a request meets. It tells a context that grew from
-/// this request's apart from one that a shared worker happens to run under.
-#[derive(Clone, Copy, PartialEq)]
-struct RequestMark(u64);
 
 #[derive(Clone)]
 struct Carried(Snapshot);
@@ -49,19 +46,24 @@ pub(crate) fn context_so_far(request: &Extensions) -> Snapshot {
     carried.cloned().unwrap_or_default()
 }
 
-/// The context for a layer to add to.
-pub(crate) fn enter_layer(request: &Extensions) -> Snapshot {
+/// The context for a layer that was made in `origin` to add to.
+pub(crate) fn enter_layer(request: &Extensions, origin: Origin) -> Snapshot {
     let context = context_so_far(request);
-    if has_met_a_layer(request) { context } else { for_new_request(&context) }
+    if !has_met_a_layer(request) {
+        return for_new_request(&context, origin);
+    }
+    match context.get::<RequestMark>().and_then(|mark| mark.meeting(origin)) {
+        Some(mark) => context.with(mark),
+        None => context,
+    }
 }
 
 pub(crate) fn has_met_a_layer(request: &Extensions) -> bool {
     request.get::<Carried>().is_some()
 }
 
-pub(crate) fn for_new_request(context: &Snapshot) -> Snapshot {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    context.with(RequestMark(NEXT.fetch_add(1, Ordering::Relaxed)))
+pub(crate) fn for_new_request(context: &Snapshot, origin: Origin) -> Snapshot {
+    context.with(RequestMark::new(origin))
 }
 
 pub(crate) fn attach_to_request(request: &mut Extensions, context: &Snapshot) {
@@ -76,6 +78,6 @@ pub(crate) fn attach_to_response(response: &mut Extensions, context: &Snapshot) 
     }
 }
 
-fn mark_of(context: &Snapshot) -> Option<RequestMark> {
-    context.get().as_deref().copied()
+fn mark_of(context: &Snapshot) -> Option<u64> {
+    context.get::<RequestMark>().map(|mark| mark.id())
 }

@@ -4,6 +4,7 @@ use std::any::type_name;
 use std::fmt;
 use std::sync::Arc;
 
+use context_runtime::__private::Origin;
 use context_runtime::Snapshot;
 use http::request::Parts;
 use tower_layer::Layer;
@@ -18,6 +19,9 @@ use crate::{ContextService, Rejection};
 ///
 /// A request starts from the context that the outermost layer is called in. If that belongs to
 /// another request, as when a handler calls a router in process, it starts empty.
+///
+/// Closures written in `main`, or beside a `ContextLayer`, see each request's values over their
+/// own. So handlers and middleware may be closures in an annotated function.
 ///
 /// ```
 /// use std::convert::Infallible;
@@ -45,6 +49,8 @@ use crate::{ContextService, Rejection};
 #[must_use = "a layer does nothing until it wraps a service"]
 pub struct ContextLayer {
     pub(crate) step: Step,
+    /// Closures that were written there see the values of each request that this layer serves.
+    pub(crate) origin: Origin,
     /// For `Debug`.
     installs: &'static str,
 }
@@ -212,7 +218,7 @@ impl ContextLayer {
     }
 
     pub(crate) fn from_step(installs: &'static str, step: Step) -> Self {
-        Self { step, installs }
+        Self { step, origin: Origin::here(), installs }
     }
 
     pub(crate) fn from_fn(

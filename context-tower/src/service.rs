@@ -48,7 +48,7 @@ where
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let (mut head, body) = request.into_parts();
-        let outer = carried::enter_layer(&head.extensions);
+        let outer = carried::enter_layer(&head.extensions, self.layer.origin);
         let (context, echo) = match &self.layer.step {
             Step::Now(build) => (outer.run(|| build(&mut head, &outer)), None),
             Step::Later(start) => {
@@ -58,7 +58,9 @@ where
             Step::Inherit(inherited) if carried::has_met_a_layer(&head.extensions) => {
                 (outer.or(inherited), None)
             }
-            Step::Inherit(inherited) => (carried::for_new_request(inherited), None),
+            Step::Inherit(inherited) => {
+                (carried::for_new_request(inherited, self.layer.origin), None)
+            }
             #[cfg(feature = "request-id")]
             Step::RequestId => {
                 let id = crate::RequestId::assign(&mut head.headers);

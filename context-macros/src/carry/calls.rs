@@ -5,12 +5,13 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, Token};
 
-use super::closures::Site;
-use super::variables::Variables;
-use super::{Carrier, chains, spawns, take_outer};
+use super::closures::{Placement, Site};
+use super::macros::awaits;
+use super::pools::Pool;
+use super::{Carrier, chains, take_outer};
 use crate::syntax::{
-    callee_names, ends_with, first_span, generate, generate_at, plain_expr, plain_expr_mut,
-    starts_uppercase,
+    as_variable, callee_names, ends_with, first_span, generate, generate_at, plain_expr,
+    plain_expr_mut, starts_uppercase,
 };
 
 /// Beside the iterator methods, those of `Option`, `Result`, futures and streams.
@@ -57,14 +58,13 @@ pub(super) fn arguments_mut(call: &mut Expr) -> Option<&mut Punctuated<Expr, Tok
     }
 }
 
-fn site_of_arguments(call: &Expr, variables: &Variables) -> Site {
-    let callee = callee_names(call);
+fn site_of_arguments(callee: &[String], pool: Option<Pool>) -> Site {
     let name = callee.last().map_or("", String::as_str);
-    if spawns::runs_on_a_pool(call, &callee, variables) {
+    if pool.is_some_and(Pool::takes_jobs) {
         Site::Job
     } else if chains::is_iterator_method(name) || COMBINATORS.contains(&name) {
         Site::Adapter
-    } else if name.contains("spawn") || is_boxing(&callee) {
+    } else if name.contains("spawn") || is_boxing(callee) {
         Site::Escaping
     } else if starts_uppercase(name) || CONTAINERS.contains(&name) {
         Site::Stored
@@ -78,8 +78,10 @@ impl Carrier<'_> {
         if self.visit_chain(call, false) {
             return;
         }
-        let site = site_of_arguments(call, &self.variables);
-        self.bind_spawned(call);
+        let callee = callee_names(call);
+        let pool = Pool::of(call, &callee, &self.variables);
+        let placement = site_of_arguments(&callee, pool).on(pool);
+        let offer = self.bind_spawned_and_offer(call, &callee, pool);
         match call {
             Expr::MethodCall(call) => self.visit_expr_mut(&mut call.receiver),
             Expr::Call(call) => match plain_expr_mut(&mut call.func) {
@@ -98,22 +100,53 @@ impl Carrier<'_> {
         if !arguments.iter().take(count.saturating_sub(1)).any(is_closure) {
             for argument in arguments {
                 if !self.leave_if_unbound(argument) {
-                    self.bind_closure_in_block(argument, site);
+                    self.bind_closure_in_block(argument, placement.clone());
                     self.visit_expr_mut(argument);
                 }
             }
-            return;
+            return self.run_before(offer, call);
         }
         let private = self.private;
-        let captures = self.bind_arguments(arguments, site, &generate!(#private::Capture::now()));
-        self.run_before(captures, call);
+        let captures =
+            self.bind_arguments(arguments, &placement, &generate!(#private::Capture::now()));
+        self.run_before(generate!(#captures #offer), call);
+    }
+
+    /// Binds what `call` spawns. If it is given any task or job, returns the offer to make for it.
+    fn bind_spawned_and_offer(
+        &mut self,
+        call: &mut Expr,
+        callee: &[String],
+        pool: Option<Pool>,
+    ) -> TokenStream {
+        let Some(pool) = pool else {
+            self.bind_spawned(call);
+            return TokenStream::new();
+        };
+        let is_job = |argument: &Expr| match plain_expr(argument) {
+            Expr::Closure(closure) => closure.attrs.is_empty(),
+            other => as_variable(other).is_some_and(|name| self.jobs.contains(&name.to_string())),
+        };
+        let jobs = arguments_mut(call).into_iter().flatten().filter(|it| is_job(it)).count();
+        let is_join = callee.last().is_some_and(|name| name.starts_with("join"));
+        let has_other_work =
+            is_join && jobs == 1 && arguments_mut(call).is_some_and(|all| all.len() == 2);
+        // An offer is the thread's, so it can't stand while the function is suspended.
+        let can_offer = pool != Pool::Certain && !awaits(call);
+
+        let before = self.changes;
+        self.bind_spawned(call);
+        if can_offer && (jobs > 0 || self.changes > before) {
+            return pool.offer(has_other_work, self.private);
+        }
+        TokenStream::new()
     }
 
     /// Leaves closures as closures, and returns the statements that must run before the call.
     pub(super) fn bind_arguments(
         &mut self,
         arguments: &mut Punctuated<Expr, Token![,]>,
-        site: Site,
+        placement: &Placement,
         capture: &TokenStream,
     ) -> TokenStream {
         let mut captures = TokenStream::new();
@@ -123,7 +156,7 @@ impl Carrier<'_> {
             }
             match plain_expr_mut(argument) {
                 Expr::Closure(closure) => {
-                    captures.extend(self.bind_closure(closure, site, capture))
+                    captures.extend(self.bind_closure(closure, placement, capture))
                 }
                 _ => self.visit_expr_mut(argument),
             }

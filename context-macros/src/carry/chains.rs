@@ -9,7 +9,7 @@ use syn::{Expr, ExprMethodCall};
 
 use super::calls::is_closure;
 use super::closures::Site;
-use super::{Carrier, spawns};
+use super::{Carrier, pools};
 use crate::syntax::{first_span, generate, plain_expr};
 
 const ADAPTERS: &[&str] = &[
@@ -154,7 +154,7 @@ impl Carrier<'_> {
         let Some(length) = length(last, is_iterator) else { return false };
         let source = source_of(last, length);
         if !(is_simple_place(source) || is_value(source))
-            || spawns::is_parallel(source, &self.variables)
+            || pools::is_parallel(source, &self.variables)
             || has_async_closure(last, length)
         {
             return false;
@@ -202,7 +202,7 @@ impl Carrier<'_> {
         }
         statements.extend(self.bind_arguments(
             &mut call.args,
-            Site::Adapter,
+            &Site::Adapter.into(),
             &generate!(#chain.capture()),
         ));
     }

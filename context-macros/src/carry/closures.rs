@@ -9,6 +9,7 @@ use syn::visit::{self, Visit};
 use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprClosure, Pat, ReturnType};
 
+use super::pools::Pool;
 use super::variables::Captures;
 use super::{Carrier, prepend, take_outer};
 use crate::expand::return_hint;
@@ -36,6 +37,27 @@ pub(super) enum Site {
     Stored,
 }
 
+/// All that decides how a closure is bound.
+#[derive(Clone)]
+pub(super) struct Placement {
+    pub(super) site: Site,
+    pub(super) pool: Option<Pool>,
+    /// A capture to borrow in place of the body's.
+    pub(super) nearer_capture: Option<Ident>,
+}
+
+impl Site {
+    pub(super) fn on(self, pool: Option<Pool>) -> Placement {
+        Placement { site: self, pool, nearer_capture: None }
+    }
+}
+
+impl From<Site> for Placement {
+    fn from(site: Site) -> Self {
+        site.on(None)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Hold {
     /// Owns it, as a `move` closure.
@@ -49,12 +71,20 @@ enum Hold {
 
 impl Carrier<'_> {
     /// Binds a closure whose place in the source can take a block instead.
-    pub(super) fn bind_closure_in_block(&mut self, expr: &mut Expr, site: Site) {
+    pub(super) fn bind_closure_in_block(
+        &mut self,
+        expr: &mut Expr,
+        placement: impl Into<Placement>,
+    ) {
         let private = self.private;
         let Expr::Closure(closure) = plain_expr_mut(expr) else { return };
         let attrs = take_outer(&mut closure.attrs);
         let span = first_span(closure);
-        let bound = match self.bind_closure(closure, site, &generate!(#private::Capture::now())) {
+        let bound = match self.bind_closure(
+            closure,
+            &placement.into(),
+            &generate!(#private::Capture::now()),
+        ) {
             Some(capture) => generate_at!(span=> #(#attrs)* { #capture #closure }),
             None => generate!(#(#attrs)* #closure),
         };
@@ -66,9 +96,10 @@ impl Carrier<'_> {
     pub(super) fn bind_closure(
         &mut self,
         closure: &mut ExprClosure,
-        site: Site,
+        placement: &Placement,
         capture: &TokenStream,
     ) -> Option<TokenStream> {
+        let Placement { site, pool, ref nearer_capture } = *placement;
         let captures = self.variables.captured_by(closure);
         let may_be_pointer = matches!(site, Site::Argument | Site::Local | Site::Stored);
         if may_be_pointer && captures == Captures::Nothing && is_inert(closure) {
@@ -77,7 +108,7 @@ impl Carrier<'_> {
         self.changes += 1;
         let span = first_span(closure);
         let hold = self.choose_hold(closure, captures, site);
-        let shared = self.shared_capture_name(span);
+        let shared = nearer_capture.clone().unwrap_or_else(|| self.shared_capture_name(span));
         let own = format_ident!(
             "context_unless_marked_unbound_{}",
             self.changes,
@@ -88,24 +119,19 @@ impl Carrier<'_> {
             Hold::Borrow => (own.clone(), Some(generate_at!(span=> let #own = &#shared;))),
             Hold::Move | Hold::Consume => (own.clone(), Some(generate!(let #own = #capture;))),
         };
-        self.lends_capture |= hold == Hold::Borrow;
+        self.lends_capture |= hold == Hold::Borrow && nearer_capture.is_none();
         if hold == Hold::Move {
             closure.capture.get_or_insert(syn::Token![move](span));
         }
 
         let (private, end) = (self.private, last_span(&closure.body));
         let shared = self.visit_deferred(|this| this.visit_expr_mut(&mut closure.body));
-        let consume = (hold == Hold::Consume).then(
-            || generate!(#[allow(unreachable_code)] if false { loop {} #private::consume(#name); }),
-        );
+        let consume = (hold == Hold::Consume).then(|| consume(&name, private));
         if closure.asyncness.is_some() {
             let stays_plain_fn = site == Site::Adapter && captures == Captures::Nothing;
             self.carry_async_body(closure, end, &name, shared, consume, stays_plain_fn);
         } else {
-            let enter = Ident::new(
-                if matches!(site, Site::Job | Site::LocalJob) { "enter_job" } else { "enter" },
-                generated_at(span),
-            );
+            let enter = Pool::entrance(pool, span);
             prepend_to_body(
                 closure,
                 end,
@@ -166,7 +192,7 @@ impl Carrier<'_> {
                 .any(|input| input.to_token_stream().to_string().contains('&'));
         let names = closure.inputs.iter().flat_map(super::pattern_names).filter(|_| to_plain);
         prepend_to_body(closure, end, generate!(#hint #(let _ = &#names;)* #shared));
-        let (body, capture) = (&closure.body, generate!(#private::Capture::clone(&#name)));
+        let (body, capture) = (&closure.body, generate!(#private::Capture::for_call(&#name)));
         let content = if to_plain {
             closure.asyncness = None;
             closure.output = ReturnType::Default;
@@ -178,7 +204,12 @@ impl Carrier<'_> {
     }
 }
 
-fn block_expr(span: Span, content: TokenStream) -> Expr {
+/// Makes a closure own `capture`, in code that never runs.
+pub(super) fn consume(capture: &Ident, private: &TokenStream) -> TokenStream {
+    generate!(#[allow(unreachable_code)] if false { loop {} #private::consume(#capture); })
+}
+
+pub(super) fn block_expr(span: Span, content: TokenStream) -> Expr {
     let stmts = vec![syn::Stmt::Expr(Expr::Verbatim(content), None)];
     let block = syn::Block { brace_token: syn::token::Brace(span), stmts };
     Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block })
@@ -186,7 +217,7 @@ fn block_expr(span: Span, content: TokenStream) -> Expr {
 
 /// Leaves the body a block. It ends at the user's `end`, since the edition of a closure's span
 /// decides what it captures.
-fn prepend_to_body(closure: &mut ExprClosure, end: Span, prelude: TokenStream) {
+pub(super) fn prepend_to_body(closure: &mut ExprClosure, end: Span, prelude: TokenStream) {
     match &mut *closure.body {
         Expr::Block(body) if body.label.is_none() && body.attrs.is_empty() => {
             prepend(&mut body.block, prelude)

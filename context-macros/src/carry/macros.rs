@@ -113,10 +113,15 @@ impl Carrier<'_> {
         let before = self.changes;
         let may_match_closures =
             !TRANSPARENT_MACROS.contains(&name.as_str()) && !name.contains("spawn");
-        let mut rewritten = self.scan_with(
-            call.tokens.clone(),
-            if may_match_closures { Self::visit_keeping_shape } else { Self::visit_expr_mut },
-        );
+        let visit = match name.as_str() {
+            "in_current_context" => Self::visit_pinned,
+            _ if may_match_closures => Self::visit_keeping_shape,
+            _ => Self::visit_expr_mut,
+        };
+        let outer = self.in_unknown_macro;
+        self.in_unknown_macro |= may_match_closures;
+        let mut rewritten = self.scan_with(call.tokens.clone(), visit);
+        self.in_unknown_macro = outer;
         if self.changes == before {
             return;
         }
@@ -134,6 +139,14 @@ impl Carrier<'_> {
         call.tokens = rewritten;
     }
 
+    /// The macro gives the closure a capture, and a borrowed one of ours would stop it escaping.
+    fn visit_pinned(&mut self, expr: &mut Expr) {
+        match expr {
+            Expr::Closure(closure) => self.visit_closure_body(closure),
+            _ => self.visit_expr_mut(expr),
+        }
+    }
+
     /// A macro may match `|$name| $body` and never make a closure of it, so that shape must stay.
     /// A closure that has to own its capture says so with `move`.
     fn visit_keeping_shape(&mut self, expr: &mut Expr) {
@@ -146,7 +159,7 @@ impl Carrier<'_> {
                 if awaits(&closure.body) {
                     self.visit_expr_mut(&mut closure.body);
                 } else {
-                    self.bind_closure(closure, Site::Local, &TokenStream::new());
+                    self.bind_closure(closure, &Site::Local.into(), &TokenStream::new());
                 }
             }
             _ => self.visit_expr_mut(expr),
@@ -193,7 +206,7 @@ impl Carrier<'_> {
 }
 
 /// Whether `body` suspends the function that it is in, which the body of a closure can't.
-fn awaits(body: &Expr) -> bool {
+pub(super) fn awaits(body: &Expr) -> bool {
     struct Finds(bool);
     impl Visit<'_> for Finds {
         fn visit_expr(&mut self, expr: &Expr) {

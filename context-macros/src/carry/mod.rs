@@ -4,10 +4,14 @@ mod calls;
 mod chains;
 mod closures;
 mod macros;
+mod pinned;
+mod pools;
 mod results;
 mod reuse;
 mod spawns;
 mod variables;
+
+use std::collections::BTreeSet;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -17,6 +21,7 @@ use syn::{Attribute, Block, Expr, Signature, Stmt};
 
 use self::closures::Site;
 pub(crate) use self::macros::strip_unbound;
+pub(crate) use self::pinned::pin_closure;
 use self::variables::Variables;
 pub(crate) use self::variables::pattern_names;
 use crate::plan::Plan;
@@ -62,6 +67,8 @@ pub(crate) fn body(tokens: TokenStream, surroundings: &Surroundings) -> Carried 
         lends_capture: false,
         depth: 0,
         changes: 0,
+        jobs: BTreeSet::new(),
+        in_unknown_macro: false,
     };
     let statements = match parsed {
         Ok(mut statements) => {
@@ -100,6 +107,10 @@ struct Carrier<'a> {
     /// How many closures and async blocks enclose the current expression.
     depth: usize,
     changes: usize,
+    /// The variables that hold a closure which is given to a pool.
+    jobs: BTreeSet<String>,
+    /// Such a macro may open a scope around its argument, after the body's capture was taken.
+    in_unknown_macro: bool,
 }
 
 impl Carrier<'_> {
@@ -143,7 +154,12 @@ impl Carrier<'_> {
         for index in 0..statements.len() {
             if let [statement, rest @ ..] = &mut statements[index..] {
                 match statement {
-                    Stmt::Local(local) => self.visit_let(local, rest),
+                    Stmt::Local(local) => {
+                        let capture = self.visit_let(local, rest);
+                        if !capture.is_empty() {
+                            *statement = Stmt::Item(syn::Item::Verbatim(quote!(#capture #local)));
+                        }
+                    }
                     Stmt::Macro(_) => self.visit_macro_statement(statement),
                     Stmt::Expr(expr, _) => self.visit_expr_mut(expr),
                     Stmt::Item(_) => {}

@@ -11,8 +11,9 @@ use super::closures::{Site, is_inert};
 use super::macros::STREAMS;
 use super::variables::Captures;
 use super::{Carrier, Surroundings, prepend};
+use crate::proof::type_list;
 use crate::syntax::{
-    any_ident, callee_names, compact, ends_with, first_span, generate_at, last_name,
+    any_ident, callee_names, compact, ends_with, first_span, generate, generate_at, last_name,
     may_be_generic, mentions, plain_expr, plain_expr_mut, plain_type, starts_uppercase,
 };
 
@@ -54,6 +55,10 @@ fn tail(statements: &mut [Stmt]) -> Option<&mut Expr> {
         Stmt::Expr(expr, None) => Some(expr),
         _ => None,
     }
+}
+
+fn is_boxing_method(call: &syn::ExprMethodCall) -> bool {
+    call.method == "boxed" || call.method == "boxed_local"
 }
 
 fn is_unbound(expr: &Expr) -> bool {
@@ -134,7 +139,8 @@ impl Carrier<'_> {
     fn needs_wrapper(&self, value: &Expr) -> bool {
         const DIVERGING: &[&str] = &["panic", "todo", "unimplemented", "unreachable"];
         let is_exempt = match plain_expr(value) {
-            Expr::Async(_) | Expr::Return(_) => true,
+            Expr::Async(_) => self.returning_entry().is_none(),
+            Expr::Return(_) => true,
             Expr::Macro(call) => {
                 [DIVERGING, STREAMS].concat().contains(&last_name(&call.mac.path).as_str())
             }
@@ -145,14 +151,29 @@ impl Carrier<'_> {
             && returned_future(self.surroundings) == Some(Returned::Opaque)
     }
 
+    /// For a plain entry that returns a future: the policy by which that takes on a wrapper's
+    /// context, as an async entry's does.
+    fn returning_entry(&self) -> Option<TokenStream> {
+        let (private, Surroundings { plan, sig, .. }) = (self.private, self.surroundings);
+        let is_stream = any_ident(&sig.output, |name| name.to_string().ends_with("Stream"));
+        let entry = plan.entry.as_ref().filter(|_| !is_stream)?;
+        let types: Vec<&Type> = entry.inits.iter().map(|init| &init.ty).collect();
+        let (installed, isolation) = (type_list(&types, generate!(())), entry.isolation(private));
+        Some(generate!(#private::Returning::new::<#installed>(#isolation)))
+    }
+
     fn carry_value(&mut self, value: &mut Expr) {
         let private = self.private;
         let span = first_span(value);
+        let carry = match self.returning_entry() {
+            Some(policy) => generate_at!(span=> #policy.wrap),
+            None => generate_at!(span=> #private::Carried::new),
+        };
         // A value that only ever returns must not make the wrapper a warning.
         let carried = if mentions(value, &["return"]) {
-            generate_at!(span=> match (#value) { #[allow(unreachable_code)] __future => #private::Carried::new(__future) })
+            generate_at!(span=> match (#value) { #[allow(unreachable_code)] __future => #carry(__future) })
         } else {
-            generate_at!(span=> #private::Carried::new(#value))
+            generate_at!(span=> #carry(#value))
         };
         self.replace(value, carried);
     }
@@ -168,14 +189,18 @@ impl Carrier<'_> {
             let is_pin = is_boxed && ends_with(&callee_names(result), &["Box", "pin"]);
             match result {
                 Expr::Call(pin) if is_pin => {
-                    for future in pin
-                        .args
-                        .iter_mut()
-                        .filter(|future| !matches!(future, Expr::Async(_) | Expr::Macro(_)))
-                    {
+                    let is_entry = self.returning_entry().is_some();
+                    let needs_wrapper = |future: &&mut Expr| match future {
+                        Expr::Async(block) => is_entry && block.attrs.is_empty(),
+                        other => !matches!(other, Expr::Macro(_)),
+                    };
+                    for future in pin.args.iter_mut().filter(needs_wrapper) {
                         self.visit_expr_mut(future);
                         self.carry_value(future);
                     }
+                }
+                Expr::MethodCall(call) if is_boxed && is_boxing_method(call) => {
+                    self.carry_boxed_by_method(&mut call.receiver);
                 }
                 Expr::Closure(closure)
                     if closure.attrs.is_empty() && mentions(ty, &["impl", "dyn"]) =>
@@ -185,6 +210,15 @@ impl Carrier<'_> {
                 _ => {}
             }
         });
+    }
+
+    /// The method may be another than `FutureExt`'s, so the type must confirm that this is a future.
+    fn carry_boxed_by_method(&mut self, future: &mut Expr) {
+        let Some(policy) = self.returning_entry().filter(|_| !is_unbound(future)) else { return };
+        let (private, span) = (self.private, first_span(future));
+        self.visit_expr_mut(future);
+        let probed = generate_at!(span=> match #future { __future => #private::receive(&__future).returned(#policy, __future) });
+        self.replace(future, generate_at!(span=> (#probed)));
     }
 
     /// A `fn` pointer can't capture. Making it a constant takes it out of the function's grants,
@@ -219,11 +253,7 @@ impl Carrier<'_> {
                 Expr::Call(pin) if ends_with(&callee, &["Box", "pin"]) && pin.args.len() == 1 => {
                     &mut pin.args[0]
                 }
-                Expr::MethodCall(call)
-                    if call.method == "boxed" || call.method == "boxed_local" =>
-                {
-                    &mut call.receiver
-                }
+                Expr::MethodCall(call) if is_boxing_method(call) => &mut call.receiver,
                 _ => return false,
             };
         };

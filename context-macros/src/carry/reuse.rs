@@ -1,7 +1,7 @@
 //! Closures that are put in a variable, where what follows shows how they must hold a capture.
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, format_ident};
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
@@ -9,33 +9,44 @@ use syn::{Block, Expr, Local, Pat, Stmt, Token};
 
 use super::calls::{arguments_mut, is_boxing, is_closure};
 use super::closures::Site;
+use super::pools::{self, Pool};
 use super::variables::{Captures, Variables};
-use super::{Carrier, pattern_names, spawns, strip_unbound};
+use super::{Carrier, chains, pattern_names, strip_unbound};
 use crate::syntax::{
-    as_variable, callee_names, generate, mentions_variable, plain_expr, plain_expr_mut,
+    as_variable, callee_names, generate, generated_at, mentions_variable, plain_expr,
+    plain_expr_mut,
 };
 
 impl Carrier<'_> {
-    pub(super) fn visit_let(&mut self, local: &mut Local, rest: &mut [Stmt]) {
+    /// Returns the statement that must come before `local`, if it needs one.
+    pub(super) fn visit_let(&mut self, local: &mut Local, rest: &mut [Stmt]) -> TokenStream {
+        let mut capture = TokenStream::new();
         let is_unbound = self.take_unbound(&mut local.attrs);
-        let Some(init) = &mut local.init else { return };
+        let Some(init) = &mut local.init else { return capture };
         if is_unbound {
             let frozen = strip_unbound(init.expr.to_token_stream());
-            return self.replace(&mut init.expr, frozen);
+            self.replace(&mut init.expr, frozen);
+            return capture;
         }
         if !self.leave_if_unbound(&mut init.expr) {
             match &local.pat {
                 Pat::Type(typed) => self.visit_typed_value(&mut init.expr, &typed.ty),
                 Pat::Ident(binding) => {
-                    self.bind_named_closure(&mut init.expr, &binding.ident, rest)
+                    capture = self.bind_named_closure(&mut init.expr, &binding.ident, rest);
                 }
                 _ => {}
             }
         }
         self.visit_local_init_mut(init);
+        capture
     }
 
-    fn bind_named_closure(&mut self, value: &mut Expr, name: &Ident, rest: &mut [Stmt]) {
+    fn bind_named_closure(
+        &mut self,
+        value: &mut Expr,
+        name: &Ident,
+        rest: &mut [Stmt],
+    ) -> TokenStream {
         // With no type to expect, a boxed closure's kind is inferred as for a bare one.
         let callee = callee_names(value);
         if is_boxing(&callee) {
@@ -47,7 +58,7 @@ impl Carrier<'_> {
                 }
             }
         }
-        let Expr::Closure(closure) = plain_expr(value) else { return };
+        let Expr::Closure(closure) = plain_expr(value) else { return TokenStream::new() };
         let owns =
             closure.capture.is_some() || self.variables.captured_by(closure) == Captures::Nothing;
 
@@ -56,19 +67,24 @@ impl Carrier<'_> {
         let mut uses = Uses {
             name,
             moved: false,
-            ever_moved: false,
+            moves: 0,
+            moves_into_finished_chains: 0,
+            in_finished_chain: false,
             copied: false,
             variables: &self.variables,
             pooled: false,
+            pool: None,
             spawned: false,
             escapes: false,
         };
         rest.iter().for_each(|statement| uses.visit_stmt(statement));
         uses.escapes |= matches!(rest.last(), Some(Stmt::Expr(tail, None)) if self.returns_closure() && mentions_variable(tail, name));
 
+        let (pool, stays_in_block) = (uses.pool, uses.moves == uses.moves_into_finished_chains);
+        let can_own = owns && uses.pooled && !uses.copied;
         let site = match uses {
             Uses { pooled: true, spawned: false, .. } => Site::LocalJob,
-            Uses { ever_moved: false, .. } => Site::Local,
+            Uses { moves: 0, .. } => Site::Local,
             Uses { copied: true, escapes: true, .. } if owns => {
                 rest.iter_mut().for_each(|statement| CloneOnUse(name).visit_stmt_mut(statement));
                 if uses.pooled { Site::Job } else { Site::Stored }
@@ -79,7 +95,27 @@ impl Carrier<'_> {
             Uses { spawned: true, .. } => Site::Escaping,
             _ => Site::Stored,
         };
-        self.bind_closure_in_block(value, site);
+        self.jobs.extend(pool.map(|_| name.to_string()));
+
+        // The body's capture is from before any scope that a macro opens around this statement.
+        let (mut placement, mut capture) = (site.on(pool), TokenStream::new());
+        if self.in_unknown_macro && matches!(site, Site::Local | Site::LocalJob) {
+            if stays_in_block {
+                let nearer = format_ident!(
+                    "__the_context_{}",
+                    self.changes,
+                    span = generated_at(name.span())
+                );
+                let private = self.private;
+                capture = generate!(let #nearer = #private::Capture::now(););
+                placement.nearer_capture = Some(nearer);
+            } else if can_own {
+                placement.site = Site::Job;
+            }
+        }
+        let before = self.changes;
+        self.bind_closure_in_block(value, placement);
+        if self.changes > before { capture } else { TokenStream::new() }
     }
 
     fn returns_closure(&self) -> bool {
@@ -125,11 +161,16 @@ struct Uses<'a> {
     name: &'a Ident,
     /// On the path being followed.
     moved: bool,
-    ever_moved: bool,
+    moves: usize,
+    /// Into a parallel iterator that is run on the spot, so that the closure goes no further.
+    moves_into_finished_chains: usize,
+    in_finished_chain: bool,
     /// It is used after a move, so it was `Copy`.
     copied: bool,
     variables: &'a Variables,
+    /// It is given to a callee that takes jobs.
     pooled: bool,
+    pool: Option<Pool>,
     spawned: bool,
     escapes: bool,
 }
@@ -138,11 +179,25 @@ impl Uses<'_> {
     fn record(&mut self, moves: bool) {
         self.copied |= self.moved;
         self.moved |= moves;
-        self.ever_moved |= moves;
+        self.moves += usize::from(moves);
     }
 
     fn is_it(&self, expr: &Expr) -> bool {
         as_variable(expr) == Some(self.name)
+    }
+
+    fn visit_call(&mut self, expr: &Expr) {
+        let was_finished = std::mem::take(&mut self.in_finished_chain);
+        let Expr::MethodCall(call) = expr else { return visit::visit_expr(self, expr) };
+        let is_finished = pools::is_parallel(&call.receiver, self.variables)
+            && (was_finished || chains::is_consumer(&call.method.to_string()));
+        self.in_finished_chain = is_finished && matches!(*call.receiver, Expr::MethodCall(_));
+        self.visit_expr(&call.receiver);
+        self.in_finished_chain = false;
+        for argument in &call.args {
+            self.moves_into_finished_chains += usize::from(is_finished && self.is_it(argument));
+            self.visit_expr(argument);
+        }
     }
 
     /// Only one of `branches` runs.
@@ -216,10 +271,12 @@ impl Visit<'_> for Uses<'_> {
                     arguments.iter().any(|argument| self.is_it(referent(argument)))
                 };
                 let takes_it = matches!(expr, Expr::Call(syn::ExprCall { args, .. }) | Expr::MethodCall(syn::ExprMethodCall { args, .. }) if is_argument(args));
-                self.pooled |= takes_it && spawns::runs_on_a_pool(expr, &callee, self.variables);
+                let pool = Pool::of(expr, &callee, self.variables).filter(|_| takes_it);
+                self.pool = self.pool.max(pool);
+                self.pooled |= pool.is_some_and(Pool::takes_jobs);
                 self.spawned |= callee.last().is_some_and(|name| name.contains("spawn"));
                 self.escapes |= self.spawned || is_boxing(&callee);
-                visit::visit_expr(self, expr);
+                self.visit_call(expr);
             }
             Expr::Call(_) | Expr::MethodCall(_) => {}
             Expr::If(choice) => {

@@ -6,40 +6,14 @@ use syn::visit_mut::VisitMut;
 use super::Carrier;
 use super::calls::{arguments_mut, is_closure};
 use super::closures::Site;
-use super::variables::Variables;
+use super::pools::{Pool, TASK_SPAWNERS};
 use crate::syntax::{
-    as_variable, callee_names, ends_with, first_span, generate, generate_at, mentions, plain_expr,
+    as_variable, callee_names, ends_with, first_span, generate, generate_at, mentions,
     plain_expr_mut, starts_uppercase,
 };
 
-const TASK_SPAWNERS: &[&str] = &["spawn", "spawn_local", "spawn_local_on", "spawn_on"];
-const JOB_SPAWNERS: &[&str] =
-    &["spawn_blocking", "spawn_blocking_on", "spawn_fifo", "spawn_scoped"];
-
 /// Calls whose type depends on what is expected of them, or that choose their own context.
 const LEFT_ALONE: &[&str] = &["collect", "default", "detached", "from", "into", "parse"];
-
-fn names_parallel_work(name: &str) -> bool {
-    name.starts_with("par_") || name == "into_par_iter"
-}
-
-pub(super) fn is_parallel(expr: &Expr, variables: &Variables) -> bool {
-    match plain_expr(expr) {
-        Expr::MethodCall(call) => {
-            names_parallel_work(&call.method.to_string()) || is_parallel(&call.receiver, variables)
-        }
-        expr => as_variable(expr).is_some_and(|name| variables.is_parallel(name)),
-    }
-}
-
-pub(super) fn runs_on_a_pool(call: &Expr, callee: &[String], variables: &Variables) -> bool {
-    let name = callee.last().map_or("", String::as_str);
-    TASK_SPAWNERS.contains(&name)
-        || JOB_SPAWNERS.contains(&name)
-        || names_parallel_work(name)
-        || callee.first().is_some_and(|first| first == "rayon" && callee.len() > 1)
-        || is_parallel(call, variables)
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Spawned {
@@ -103,7 +77,10 @@ impl Carrier<'_> {
             {
                 for closure in &mut future.args {
                     if !self.leave_if_unbound(closure) {
-                        self.bind_closure_in_block(closure, Site::Job);
+                        self.bind_closure_in_block(
+                            closure,
+                            Site::Job.on(Some(Pool::NamedLikeSpawn)),
+                        );
                     }
                 }
                 return;

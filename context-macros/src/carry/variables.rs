@@ -10,7 +10,7 @@ use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{Expr, ExprClosure, Pat, Stmt};
 
-use super::{Surroundings, chains, spawns};
+use super::{Surroundings, chains, pools};
 use crate::syntax::{
     any_token, as_variable, callee_names, format_arguments, last_name, plain_expr, starts_uppercase,
 };
@@ -213,7 +213,7 @@ impl Visit<'_> for Variables {
         let value = local.init.as_ref().map(|init| &*init.expr);
         let is_collected =
             |value: &Expr| callee_names(value).last().is_some_and(|name| chains::is_consumer(name));
-        if value.is_some_and(|value| spawns::is_parallel(value, self) && !is_collected(value)) {
+        if value.is_some_and(|value| pools::is_parallel(value, self) && !is_collected(value)) {
             self.parallel.extend(pattern_names(&local.pat).iter().map(name_of));
         }
         visit::visit_local(self, local);

@@ -11,6 +11,7 @@ use syn::{Block, Expr, ExprAsync, Pat, Signature, Stmt};
 
 use super::function::after_prelude;
 use super::future::{in_async_block, return_hint, wrap};
+use super::handed;
 use super::prelude::Prelude;
 use crate::carry::{self, Surroundings};
 use crate::item::Body;
@@ -54,7 +55,8 @@ pub(super) fn rewrite_inner_future(
         quote!(#async_token #capture #block)
     };
     *slot = Expr::Verbatim(wrap(future, plan, span));
-    Some(quote!(#(#statements)*))
+    let at_call = handed::at_call(sig, plan);
+    Some(quote!(#at_call #(#statements)*))
 }
 
 fn as_body(block: &Block) -> Body {
@@ -110,6 +112,18 @@ impl AsyncTraitMethod<'_> {
         braces(body.span, after_prelude(replace_idents(prelude, &renamed_self), carried, &body))
     }
 
+    fn declare_if_handed(&self, statement: &mut Stmt) {
+        let Stmt::Local(syn::Local { attrs, pat, init: Some(init), .. }) = statement else {
+            return;
+        };
+        let Some(argument) = as_variable(&init.expr) else { return };
+        if let Some(param) =
+            self.plan.handed.iter().find(|it| it.name == *argument && it.is_owned())
+        {
+            *statement = Stmt::Item(syn::Item::Verbatim(param.declare(attrs, pat, argument)));
+        }
+    }
+
     fn rebinds_context_param(&self, statement: &Stmt) -> bool {
         let Stmt::Local(syn::Local { init: Some(init), .. }) = statement else { return false };
         as_variable(&init.expr)
@@ -121,6 +135,7 @@ impl VisitMut for AsyncTraitMethod<'_> {
     fn visit_block_mut(&mut self, block: &mut Block) {
         if !self.found {
             block.stmts.retain(|statement| !self.rebinds_context_param(statement));
+            block.stmts.iter_mut().for_each(|statement| self.declare_if_handed(statement));
             visit_mut::visit_block_mut(self, block);
         }
     }

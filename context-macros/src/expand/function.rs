@@ -5,8 +5,9 @@ use quote::ToTokens;
 use syn::{FnArg, ReturnType, Signature, Visibility};
 
 use super::prelude::Prelude;
-use super::{docs, dynamic, foreign, future};
+use super::{docs, dynamic, foreign, future, handed};
 use crate::carry::{self, Surroundings};
+use crate::handed::HandedParam;
 use crate::item::{Body, Function};
 use crate::plan::Plan;
 use crate::request::{Options, Request};
@@ -20,7 +21,7 @@ pub(crate) fn function(
     errors: &mut Errors,
 ) -> TokenStream {
     let is_skipped = options.skips() && options.own.len() == 1 && options.entries.is_empty();
-    let plan = Plan::new(&function, request, options, errors);
+    let mut plan = Plan::new(&function, request, options, errors);
     if !errors.is_empty() || is_skipped {
         return fallback::function_without_context(function, request, &plan.private);
     }
@@ -28,6 +29,9 @@ pub(crate) fn function(
         return generate!(#with_members! { { #request } #function });
     }
 
+    if plan.entry.is_some() {
+        crate::handed::strip_unbound(&mut function.sig);
+    }
     let more_macros_follow = function.attrs.iter().any(order::is_macro);
     let documented = (!more_macros_follow).then(|| docs::as_callers_see_it(&function, &plan));
     if function.has_attribute(&["debug_handler", "debug_middleware"])
@@ -36,6 +40,8 @@ pub(crate) fn function(
         function = forward_to_inner(function, &plan);
     } else {
         let keep_signature = function.attrs.iter().any(order::must_follow);
+        // A test's arguments come from its harness.
+        plan.handed.retain(|_| !keep_signature);
         rewrite(&mut function, &plan, keep_signature);
     }
     match documented {
@@ -65,7 +71,7 @@ fn rewrite(function: &mut Function, plan: &Plan, keep_signature: bool) {
             if let Some(content) = foreign::rewrite_inner_future(&function.sig, &body, plan) {
                 content
             } else if function.sig.asyncness.is_none() {
-                plain_body(function, &body, plan)
+                plain_body(&mut function.sig, &body, plan)
             } else if keep_signature {
                 future::await_in_place(&function.sig, &body, plan)
             } else {
@@ -88,19 +94,26 @@ fn rewrite(function: &mut Function, plan: &Plan, keep_signature: bool) {
     }
 }
 
-fn plain_body(function: &Function, body: &Body, plan: &Plan) -> TokenStream {
-    let prelude = Prelude::new(plan, &function.sig.ident);
+fn plain_body(sig: &mut Signature, body: &Body, plan: &Plan) -> TokenStream {
+    let prelude = Prelude::new(plan, &sig.ident);
     let reread = |block: &syn::Block, is_free: &dyn Fn(&Ident) -> bool| {
         prelude.read_params_in(block, is_free)
     };
-    let mut surroundings = Surroundings::new(&function.sig, plan);
+    let mut surroundings = Surroundings::new(sig, plan);
     surroundings.returned_future_prelude = Some(&reread);
     let carried = carry::body(body.content.clone(), &surroundings);
     let (open_scope, statements) = (prelude.open_scope(), prelude.statements());
     // The outer copy of a parameter is unused if only the returned future reads it.
     let names =
         plan.params.iter().flat_map(|param| param.names()).filter(|_| carried.rereads_params);
-    after_prelude(generate!(#open_scope #statements #(let _ = &#names;)*), carried, body)
+    let moves_arguments = plan.handed.iter().any(HandedParam::is_owned);
+    let arguments = moves_arguments.then(|| future::move_arguments(sig, plan));
+    let at_call = handed::at_call(sig, plan);
+    after_prelude(
+        generate!(#at_call #arguments #open_scope #statements #(let _ = &#names;)*),
+        carried,
+        body,
+    )
 }
 
 /// The prelude, and then the user's statements in a block of their own.

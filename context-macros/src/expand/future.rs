@@ -6,7 +6,8 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, Pat, PatType, ReturnType, Signature, Type, TypeParamBound};
 
 use super::function::after_prelude;
-use super::prelude::{Prelude, isolation};
+use super::handed;
+use super::prelude::Prelude;
 use crate::carry::{self, Surroundings};
 use crate::item::Body;
 use crate::plan::Plan;
@@ -21,7 +22,8 @@ pub(super) fn capture_at_call(sig: &mut Signature, body: &Body, plan: &Plan) -> 
     let carried = carry::body(body.content.clone(), &Surroundings::new(sig, plan));
     let hint = return_hint(&sig.output, private);
     let prelude = Prelude::new(plan, &sig.ident).statements();
-    let arguments = move_arguments(sig);
+    let arguments = move_arguments(sig, plan);
+    let at_call = handed::at_call(sig, plan);
     let mut content = after_prelude(generate!(#hint #arguments #prelude), carried, body);
     if let Some((helper, expect)) = closure_hint(sig, body) {
         content = generate!(#helper #expect(#content));
@@ -39,7 +41,8 @@ pub(super) fn capture_at_call(sig: &mut Signature, body: &Body, plan: &Plan) -> 
     let future = syn::parse2(future.clone()).unwrap_or(Type::Verbatim(future));
     sig.output = ReturnType::Type(arrow, Box::new(future));
     sig.fn_token.span = keyword;
-    wrap(generate_at!(keyword=> async move #block), plan, keyword)
+    let future = wrap(generate_at!(keyword=> async move #block), plan, keyword);
+    generate!(#at_call #future)
 }
 
 /// A closure takes its signature from an `impl Fn`, which `return_hint` can't name. This gives an
@@ -100,7 +103,7 @@ pub(super) fn in_async_block(
 
 pub(super) fn wrap(future: TokenStream, plan: &Plan, span: Span) -> TokenStream {
     let private = &plan.private;
-    match plan.entry.as_ref().map(|entry| isolation(entry, private)) {
+    match plan.entry.as_ref().map(|entry| entry.isolation(private)) {
         Some(isolation) => generate_at!(span=> #private::Entry::new(#isolation, #future)),
         None => generate_at!(span=> #private::Carried::new(#future)),
     }
@@ -141,7 +144,7 @@ pub(crate) fn return_hint(output: &ReturnType, private: &TokenStream) -> TokenSt
 
 /// Rebinds each argument just as the compiler does for `async fn`, so that all of them move into
 /// the future, take no more room there, and are dropped in the same order.
-fn move_arguments(sig: &mut Signature) -> TokenStream {
+pub(super) fn move_arguments(sig: &mut Signature, plan: &Plan) -> TokenStream {
     let rebind = |(index, input): (usize, &mut FnArg)| match input {
         FnArg::Receiver(receiver) => {
             let receiver = receiver.self_token;
@@ -151,7 +154,11 @@ fn move_arguments(sig: &mut Signature) -> TokenStream {
             let attrs = std::mem::take(&mut param.attrs);
             let cfgs = cfg_attributes(&attrs);
             param.attrs = cfgs.iter().copied().cloned().collect();
+            let handed = plan.handed.iter().find(|it| it.index == index && it.is_owned());
             match rename(param, index) {
+                (name, pattern) if handed.is_some() => {
+                    handed.iter().map(|handed| handed.declare(&attrs, &pattern, &name)).collect()
+                }
                 // Clippy takes `let _permit = _permit;` for a mistake.
                 (name, pattern)
                     if plain_binding(&pattern).is_some() && name.to_string().starts_with('_') =>

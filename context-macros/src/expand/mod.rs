@@ -6,6 +6,7 @@ mod dynamic;
 mod foreign;
 mod function;
 mod future;
+mod handed;
 mod prelude;
 
 pub(crate) use block::block;

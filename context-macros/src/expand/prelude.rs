@@ -3,6 +3,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 
+use super::handed;
 use crate::default_set;
 use crate::init::{Init, TypeSource};
 use crate::params::ContextParam;
@@ -26,7 +27,7 @@ impl<'a> Prelude<'a> {
     /// Opens the scope of a plain entry. An async one's is its future.
     pub(super) fn open_scope(&self) -> Option<TokenStream> {
         let private = &self.plan.private;
-        let isolation = isolation(self.plan.entry.as_ref()?, private);
+        let isolation = self.plan.entry.as_ref()?.isolation(private);
         Some(generate! {
             let __entry = #private::pin!(#private::PlainEntry::new(#isolation));
             let __restored = __entry.enter();
@@ -124,7 +125,9 @@ impl<'a> Prelude<'a> {
         let assumed = self.plan.assumed.iter().map(
             |ContextType { ty, .. }| generate_at!(first_span(ty)=> #private::prove::<#ty, _>();),
         );
-        generate!(#(#assumed)* #(#installs)* #(#globals)* #isolate)
+        let main = self.plan.is_main.then(|| generate!(#private::start_main();));
+        let handed = handed::hand_over(self.plan, &entry.isolation(private));
+        generate!(#(#assumed)* #(#installs)* #(#globals)* #isolate #main #handed)
     }
 
     fn install(&self, init: &Init) -> TokenStream {
@@ -144,10 +147,6 @@ impl<'a> Prelude<'a> {
         let params = self.read_params_in(expr, |_| true);
         generate!({ #check #params #call; })
     }
-}
-
-pub(super) fn isolation(entry: &Entry, private: &TokenStream) -> TokenStream {
-    if entry.isolate { generate!(#private::Isolated) } else { generate!(#private::Inheriting) }
 }
 
 fn held() -> Ident {

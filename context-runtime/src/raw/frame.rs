@@ -8,14 +8,18 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use super::node::{allocate, parent_of, position, slots_of, value_of, Header, Slot, Value};
 use super::thread;
 
-/// The own value of a frame that only gathers values which live elsewhere.
-struct Filler;
+/// The own value of a frame that only gathers values which live elsewhere. No read or listing
+/// finds it, so it can keep another frame alive unseen.
+struct Filler {
+    _kept: Frame,
+}
 
 /// One frame count of a node, or the empty context.
-#[derive(Default)]
-pub(crate) struct Frame(Slot);
+#[derive(Debug, Default)]
+pub struct Frame(Slot);
 
-// SAFETY: invariants 4 and 7, and the count is atomic.
+// SAFETY: a shared node changes only in its counts, which are atomic, and any thread may read or
+// drop its values (invariants 4 and 7).
 unsafe impl Send for Frame {}
 // SAFETY: as above.
 unsafe impl Sync for Frame {}
@@ -55,20 +59,20 @@ impl Frame {
 
     #[inline]
     fn slots(&self) -> &[Slot] {
-        // SAFETY: invariants 2 and 4.
+        // SAFETY: `self` is a frame count, so the table is alive, and nothing writes to it any more.
         self.0.map_or(&[], |node| unsafe { slots_of(node).as_ref() })
     }
 
     /// The value that was added last, unless the frame was gathered.
     #[inline]
     pub(crate) fn newest(&self) -> Option<&Value> {
-        // SAFETY: invariant 1.
+        // SAFETY: `self` is a frame count, which keeps the node's own value alive (invariant 1).
         let own = unsafe { Value::borrow(self.0.as_ref()?) };
         (own.type_id() != TypeId::of::<Filler>()).then_some(own)
     }
 
     pub(crate) fn values(&self) -> impl Iterator<Item = &Value> + Clone {
-        // SAFETY: invariant 3.
+        // SAFETY: the table or its parent keeps each slot alive while `self` lives (invariant 3).
         let inherited = self.slots().iter().flatten().map(|node| unsafe { Value::borrow(node) });
         self.newest().into_iter().chain(inherited)
     }
@@ -76,7 +80,8 @@ impl Frame {
     #[inline]
     pub(super) fn find(&self, type_id: TypeId) -> Slot {
         let node = self.0?;
-        // SAFETY: invariants 1 to 3.
+        // SAFETY: `self` keeps the node and its slots alive. A table that has slots has an empty
+        // one (invariant 3), so `position` ends, and it returns an index into them.
         unsafe {
             if node.as_ref().type_id == type_id {
                 return Some(node);
@@ -92,6 +97,10 @@ impl Frame {
     #[inline]
     pub(crate) fn contains(&self, type_id: TypeId) -> bool {
         self.find(type_id).is_some()
+    }
+
+    pub(crate) fn has_every_type_of(&self, other: &Self) -> bool {
+        other.values().all(|value| self.contains(value.type_id()))
     }
 
     /// Becomes the current frame, and borrows its `T`.
@@ -180,16 +189,21 @@ impl Frame {
 
     /// A frame of values that live elsewhere. Of two with one type, the first is kept.
     pub(crate) fn gather<'a>(values: impl Iterator<Item = &'a Value>) -> Self {
+        Self::gather_keeping(values, Self::EMPTY)
+    }
+
+    /// The same, and `kept` lives as long as the new frame, unless that is empty.
+    pub(crate) fn gather_keeping<'a>(values: impl Iterator<Item = &'a Value>, kept: Self) -> Self {
         let mut distinct: Vec<&Value> = Vec::new();
         for value in values {
-            if distinct.iter().all(|kept| kept.type_id() != value.type_id()) {
+            if distinct.iter().all(|first| first.type_id() != value.type_id()) {
                 distinct.push(value);
             }
         }
         if distinct.is_empty() {
             return Self::EMPTY;
         }
-        let node = allocate(Filler, capacity_for(distinct.len()), 1);
+        let node = allocate(Filler { _kept: kept }, capacity_for(distinct.len()), 1);
         for value in distinct {
             // SAFETY: the node is new and has room. The table takes the clone's count.
             unsafe { insert(node, &ManuallyDrop::new(value.clone())) };
@@ -260,8 +274,9 @@ pub(super) unsafe fn release(node: NonNull<Header>, counts: u64) {
 /// `node` has a table, and its frame count has just reached zero.
 #[inline(never)]
 unsafe fn drop_with_table(node: NonNull<Header>) {
-    // SAFETY: invariants 1 and 3. `own` keeps the table's memory until the slots are dropped, and
-    // the locals are dropped even if a destructor panics.
+    // SAFETY: nothing reads the table any more, so its parent or else its slots are ours to drop
+    // (invariant 3), and so is the value count that stood for the frame counts (invariant 1).
+    // `_own` keeps the memory until the slots are dropped, even if a destructor panics.
     unsafe {
         let parent = Frame(parent_of(node).read());
         let _own = Value::adopt(node);

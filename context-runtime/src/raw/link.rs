@@ -1,18 +1,20 @@
-//! The explicit scopes that are open on this thread's stack, innermost first.
+//! The scopes that are open on this thread's stack, innermost first.
 //!
-//! This list is how a scope wins over what a future or closure captured: each link names the place
+//! This list is how a scope wins over what a future or closure captured. Each link names the place
 //! that its scope was made in, and a capture from such a place is *covered*.
 
 use std::cell::Cell;
 use std::marker::PhantomPinned;
-use std::pin::Pin;
+use std::pin::{pin, Pin};
 use std::ptr;
 
-use super::thread::{this_thread, Place};
+use super::thread::this_thread;
+use crate::executor::TaskId;
+use crate::place::Place;
 
-/// What a scope does to the context that it covers. Later variants prevail.
+/// What a scope does to the context that it covers. Along a chain of scopes, later variants prevail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Effect {
+pub enum Effect {
     /// Keeps every type.
     Extends,
     /// Hides types, although the compiler may have proved them for the covered code.
@@ -21,50 +23,87 @@ pub(crate) enum Effect {
     Replaces,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Covers {
+    /// The place that a scope was made in, and through it whatever that place's link covers.
+    Maker(Place, Effect),
+    /// Where handed work may come from. Those places' links may be on another thread, or gone.
+    Handed(Reach),
+}
+
 #[derive(Debug)]
 pub(crate) struct Link {
     /// The scope's own place. While another one is current, the list does not apply.
     place: Cell<Place>,
-    covers: Place,
+    covers: Covers,
+    /// An executor that runs inside the scope polls other tasks, which the scope must not cover.
+    task: TaskId,
     outer: Cell<*const Link>,
-    effect: Effect,
     listed: Cell<bool>,
     _pinned: PhantomPinned,
 }
 
 impl Link {
     #[inline]
-    pub(crate) fn new(place: Place, covers: Place, effect: Effect) -> Self {
+    pub(crate) fn new(place: Place, covers: Covers) -> Self {
         Self {
+            task: TaskId::current(),
             place: Cell::new(place),
             covers,
             outer: Cell::new(ptr::null()),
-            effect,
             listed: Cell::new(false),
             _pinned: PhantomPinned,
         }
     }
 
+    /// Lists this link until it is dropped.
     #[inline]
     pub(crate) fn push(self: Pin<&Self>) {
         assert!(!self.listed.replace(true), "a scope is entered only once");
         self.outer.set(this_thread().link.replace(self.get_ref()));
     }
 
-    /// Tells the innermost scope that its frame has changed, and with it its place.
+    /// Lists a link for the length of `work`.
     #[inline]
-    pub(crate) fn move_innermost(place: Place) {
-        // SAFETY: invariant 6.
-        if let Some(link) = unsafe { innermost().as_ref() } {
-            link.place.set(place);
+    pub(crate) fn around<R>(place: Place, covers: Covers, work: impl FnOnce() -> R) -> R {
+        let link = pin!(Self::new(place, covers));
+        link.as_ref().push();
+        work()
+    }
+
+    /// Whether the running task has a scope open.
+    pub(crate) fn is_any_open_in_this_task() -> bool {
+        let task = TaskId::current();
+        // SAFETY: a listed link is alive (invariant 6), and nothing runs while it is borrowed.
+        unsafe { innermost().as_ref() }.is_some_and(|link| link.task == task)
+    }
+
+    /// Where the innermost scope was made.
+    #[inline]
+    pub(crate) fn innermost_maker() -> Option<Place> {
+        // SAFETY: a listed link is alive (invariant 6), and nothing runs while it is borrowed.
+        match unsafe { innermost().as_ref() }?.covers {
+            Covers::Maker(place, _) => Some(place),
+            Covers::Handed(_) => None,
         }
+    }
+
+    /// Tells the innermost scope that its frame has changed, and with it its place. Returns
+    /// whether that scope is the current one; if not, it stays where it is.
+    #[inline]
+    pub(crate) fn move_current(to: Place) -> bool {
+        // SAFETY: a listed link is alive (invariant 6), and nothing runs while it is borrowed.
+        let link = unsafe { innermost().as_ref() };
+        let current = link.filter(|link| link.place.get() == Place::current());
+        current.inspect(|link| link.place.set(to)).is_some()
     }
 
     /// Generated code always leaves in order. This keeps other uses of hidden items sound.
     #[cold]
     fn leave_out_of_order(&self) {
         let mut next = innermost();
-        // SAFETY: invariant 6. A link is not `Send`, so this is the list that it joined.
+        // SAFETY: listed links are alive (invariant 6). A link is not `Send`, so this is the list
+        // that `self` joined, and once the loop has ended nothing points to `self`.
         while let Some(link) = unsafe { next.as_ref() } {
             next = link.outer.get();
             if ptr::eq(next, self) {
@@ -90,28 +129,113 @@ fn innermost() -> *const Link {
     this_thread().link.get()
 }
 
+/// While it lives, the scopes that were open when it was raised cover nothing. A pool's job
+/// stands on one, so that it runs the same on the thread that submitted it as on any other.
+#[derive(Debug)]
+pub(crate) struct Floor {
+    previous: *const Link,
+}
+
+impl Floor {
+    #[inline]
+    pub(crate) fn raise() -> Self {
+        Self { previous: this_thread().floor.replace(innermost()) }
+    }
+}
+
+impl Drop for Floor {
+    #[inline]
+    fn drop(&mut self) {
+        this_thread().floor.set(self.previous);
+    }
+}
+
 /// The effect of the open scopes on what was captured in `place`, if they cover it.
+#[inline]
+pub(crate) fn covering(place: Place) -> Option<Effect> {
+    // SAFETY: the test only compares.
+    unsafe { find_covered(|covered, _| covered == place) }
+}
+
+/// Shows `is_wanted` each place that is covered, until it says yes, and returns the effect there.
 ///
 /// The current scope covers the place it was made in, and so on through each of those makers that
 /// is still open. Other scopes on the stack are there by chance, and may be another request's.
+///
+/// # Safety
+///
+/// `is_wanted` drops no link.
 #[inline]
-pub(crate) fn covering(place: Place) -> Option<Effect> {
-    // SAFETY: invariant 6. No user code runs during the walk, so no link can leave.
-    let mut link = unsafe { innermost().as_ref() }?;
-    let mut maker = Place::current();
-    if link.place.get() != maker {
+unsafe fn find_covered(mut is_wanted: impl FnMut(Place, Effect) -> bool) -> Option<Effect> {
+    let floor = this_thread().floor.get();
+    // SAFETY: listed links are alive (invariant 6), and by the caller's promise none leaves.
+    let follow = |link: *const Link| unsafe { link.as_ref() }.filter(|_| link != floor);
+
+    let (mut maker, mut effect) = (Place::current(), Effect::Extends);
+    let mut link = follow(innermost())?;
+    if link.place.get() != maker || link.task != TaskId::current() {
         return None;
     }
-    let mut effect = Effect::Extends;
     loop {
-        if link.place.get() == maker {
-            effect = effect.max(link.effect);
-            maker = link.covers;
-            if maker == place {
-                return Some(effect);
+        let is_makers = link.place.get() == maker;
+        match &link.covers {
+            Covers::Maker(made_in, own) if is_makers => {
+                (maker, effect) = (*made_in, effect.max(*own));
+                if is_wanted(maker, effect) {
+                    return Some(effect);
+                }
+            }
+            Covers::Maker(..) => {}
+            // A scope inside the handed work was made in one of these places, and covers the rest.
+            Covers::Handed(reach) => {
+                let beyond = reach.iter().skip_while(|(place, _)| !is_makers && *place != maker);
+                for (place, own) in beyond {
+                    if is_wanted(place, effect.max(own)) {
+                        return Some(effect.max(own));
+                    }
+                }
             }
         }
-        // SAFETY: as above.
-        link = unsafe { link.outer.get().as_ref() }?;
+        link = follow(link.outer.get())?;
+    }
+}
+
+/// A copy of what was covered at some moment, nearest place first.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reach {
+    places: [Option<Place>; Self::LIMIT],
+    effects: [Effect; Self::LIMIT],
+}
+
+impl Reach {
+    /// Without a limit, work that hands on new work for ever would remember every round.
+    const LIMIT: usize = 8;
+
+    /// The current place, and those that it covers.
+    pub(crate) fn current() -> Self {
+        let mut reach =
+            Self { places: [None; Self::LIMIT], effects: [Effect::Extends; Self::LIMIT] };
+        reach.add(Place::current(), Effect::Extends);
+        // SAFETY: `add` only writes to `reach`.
+        unsafe { find_covered(|place, effect| !reach.add(place, effect)) };
+        reach
+    }
+
+    /// Returns whether there was room.
+    fn add(&mut self, place: Place, effect: Effect) -> bool {
+        let index = self.places.iter().position(|listed| listed.is_none_or(|it| it == place));
+        if let Some(free) = index.filter(|index| self.places[*index].is_none()) {
+            (self.places[free], self.effects[free]) = (Some(place), effect);
+        }
+        index.is_some()
+    }
+
+    /// The same places, as seen from a scope that has `effect` on them all.
+    pub(crate) fn through(self, effect: Effect) -> Self {
+        Self { effects: self.effects.map(|own| own.max(effect)), ..self }
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Place, Effect)> + '_ {
+        self.places.iter().map_while(|place| *place).zip(self.effects)
     }
 }

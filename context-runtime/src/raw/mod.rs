@@ -7,29 +7,35 @@
 //!
 //! # Invariants
 //!
-//! 1. A node's value count is the number of `Value`s that point to it, plus one while its frame
-//!    count is not zero. The value and the allocation live until the value count is zero.
-//! 2. A node's frame count is the number of `Frame`s that point to it, plus the spare counts of
-//!    every [`State`] that holds it. The table is read only while the frame count is not zero.
-//! 3. A table either owns a `Value` in each slot, or owns one parent `Frame` that holds them all.
-//!    It has at most one value of a type, none of the node's own type, and an empty slot.
+//! 1. A node's value count is the number of `Value`s that point to it, in tables or elsewhere,
+//!    plus the [`Ref`]s that hold a value count, plus one while its frame count is not zero. The
+//!    value and the allocation live until the value count is zero.
+//! 2. A node's frame count is the number of `Frame`s that point to it, a child's parent included,
+//!    plus the `Ref`s that hold a frame count, plus the spare counts of every [`Lease`] on it. The
+//!    table is read only while the frame count is not zero.
+//! 3. A node of capacity zero has no table: no slots and no parent. Any other table has at least
+//!    one empty slot, at most one value of a type, and none of the node's own type. It either owns
+//!    a `Value` in each full slot, or owns one parent `Frame` that keeps them all alive.
 //! 4. Apart from its counts, a node does not change once a `Frame` for it has been handed out.
-//! 5. Each thread owns one `State`. A state without a frame has no spare counts. Nothing borrows
-//!    from the thread's state: every read takes a count first, so a scope that ends early, late
-//!    or never can give a wrong answer but cannot free what is in use.
+//! 5. Each thread owns one `Lease`. A lease on the empty frame has no spare counts. Nothing
+//!    borrows from the thread's lease: every read takes a count first, so a scope that ends early,
+//!    late or never can give a wrong answer but cannot free what is in use.
 //! 6. Every [`Link`] in a thread's list is pinned, and leaves the list before it is freed.
 //! 7. Values are `Send + Sync + 'static`, so any thread may read or drop one.
 #![allow(unsafe_code)]
 
 mod frame;
+mod lease;
 mod link;
 mod node;
 mod reference;
 mod sync;
 mod thread;
 
-pub(crate) use frame::Frame;
-pub(crate) use link::{covering, Effect, Link};
+pub use frame::Frame;
+pub use lease::Capture;
+pub(crate) use lease::Lease;
+pub use link::Effect;
+pub(crate) use link::{covering, Covers, Floor, Link, Reach};
 pub(crate) use node::Value;
 pub use reference::Ref;
-pub(crate) use thread::{Place, State};

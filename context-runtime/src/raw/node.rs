@@ -175,7 +175,7 @@ pub(super) unsafe fn position(slots: &[Slot], type_id: TypeId) -> usize {
 #[repr(transparent)]
 pub(crate) struct Value(NonNull<Header>);
 
-// SAFETY: invariant 7, and the count is atomic.
+// SAFETY: any thread may read or drop the value (invariant 7), and the count is atomic.
 unsafe impl Send for Value {}
 // SAFETY: as above.
 unsafe impl Sync for Value {}
@@ -205,7 +205,7 @@ impl Value {
 
     #[inline]
     fn header(&self) -> &Header {
-        // SAFETY: invariant 1.
+        // SAFETY: `self` is a value count, or borrowed from something that keeps the node alive.
         unsafe { self.0.as_ref() }
     }
 

@@ -5,33 +5,29 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use super::frame::{acquire, release, Frame};
 use super::link::Link;
-use super::node::{allocate, Header, Slot};
+use super::node::{Header, Slot};
+use crate::place::Place;
 
-/// How many spare counts a state takes at a time.
-const BATCH: u64 = if cfg!(context_loom) { 2 } else { 256 };
-
-/// How many place numbers a thread takes at a time.
-const PLACES_PER_BLOCK: u64 = 1 << 20;
+/// How many spare counts a lease takes at a time.
+pub(super) const BATCH: u64 = if cfg!(context_loom) { 2 } else { 256 };
 
 /// It has no destructor, so it can still be used from other thread-locals' destructors.
 ///
-/// The fields of a `State` are kept apart. Side by side they are read with one wide load, which
+/// The fields of its lease are kept apart. Side by side they are read with one wide load, which
 /// stalls on the narrow stores before it.
 #[repr(C)]
 pub(super) struct Thread {
-    frame: Cell<Slot>,
+    pub(super) frame: Cell<Slot>,
+    /// The innermost open scope.
     pub(super) link: Cell<*const Link>,
-    place: Cell<Place>,
-    next_place: Cell<u64>,
-    spare: Cell<u64>,
+    pub(super) place: Cell<Place>,
+    /// The link at which the running job began. It is only ever compared.
+    pub(super) floor: Cell<*const Link>,
+    pub(super) spare: Cell<u64>,
 }
 
 impl Thread {
@@ -47,7 +43,7 @@ impl Thread {
             place: Cell::new(Place::ROOT),
             link: Cell::new(ptr::null()),
             spare: Cell::new(0),
-            next_place: Cell::new(0),
+            floor: Cell::new(ptr::null()),
         }
     }
 }
@@ -68,58 +64,10 @@ pub(super) fn this_thread() -> &'static Thread {
     unsafe { &*thread }
 }
 
-/// Names one opening of a scope. `fresh` never repeats a number.
-///
-/// A frame can't serve as that name: one snapshot can be entered twice, every `detached` call has
-/// the same empty frame, and a freed frame's address comes back for another request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Place(u64);
-
 impl Place {
-    /// Outside every scope.
-    pub(crate) const ROOT: Self = Self(0);
-
     #[inline]
     pub(crate) fn current() -> Self {
         this_thread().place.get()
-    }
-
-    const MARK: u64 = 1 << 63;
-
-    /// Lets a saved place carry one bit, where there is no room for a flag.
-    #[inline]
-    pub(crate) fn marked(self) -> Self {
-        Self(self.0 | Self::MARK)
-    }
-
-    /// Where this scope runs code from `captured`. It must be the same at every poll, so it is a
-    /// hash, in a range that `fresh` never reaches.
-    pub(crate) fn merged_with(self, captured: Self) -> Self {
-        let mut hasher = DefaultHasher::new();
-        (self.0, captured.0).hash(&mut hasher);
-        Self(hasher.finish() >> 2 | Self::MARK >> 1)
-    }
-
-    #[inline]
-    pub(crate) fn unmarked(self) -> Option<Self> {
-        (self.0 & Self::MARK != 0).then_some(Self(self.0 & !Self::MARK))
-    }
-
-    #[inline]
-    pub(crate) fn fresh() -> Self {
-        #[cold]
-        fn next_block() -> u64 {
-            static NEXT: AtomicU64 = AtomicU64::new(PLACES_PER_BLOCK);
-            NEXT.fetch_add(PLACES_PER_BLOCK, Relaxed)
-        }
-
-        let thread = this_thread();
-        let mut number = thread.next_place.get();
-        if number % PLACES_PER_BLOCK == 0 {
-            number = next_block();
-        }
-        thread.next_place.set(number + 1);
-        Self(number)
     }
 }
 
@@ -171,7 +119,7 @@ impl Frame {
 extern "C" fn take_batch() -> Option<NonNull<c_void>> {
     let thread = this_thread();
     let node = thread.frame.get()?;
-    // SAFETY: the thread holds a count.
+    // SAFETY: `node` is the thread's frame, of which the thread holds a count (invariant 5).
     unsafe { acquire(node, BATCH) };
     thread.spare.set(thread.spare.get() + BATCH - 1);
     Some(node.cast())
@@ -188,119 +136,5 @@ pub(super) unsafe fn give_back(node: NonNull<Header>, counts: u64) {
     } else {
         // SAFETY: the caller's promise.
         unsafe { release(node, counts) }
-    }
-}
-
-/// What a scope puts on the thread: a frame, its place, and counts to lend.
-#[repr(C)]
-pub(crate) struct State {
-    node: Slot,
-    pub(crate) place: Place,
-    spare: u64,
-}
-
-// SAFETY: it is some number of `Frame`s.
-unsafe impl Send for State {}
-// SAFETY: as above.
-unsafe impl Sync for State {}
-
-impl State {
-    #[inline]
-    pub(crate) fn new(frame: Frame, place: Place) -> Self {
-        Self { node: frame.into_node(), place, spare: 0 }
-    }
-
-    /// Like `new`, for a frame that was just built: while nobody shares it, spare counts are free.
-    #[inline]
-    pub(crate) fn with_spares(frame: Frame, place: Place) -> Self {
-        let mut state = Self::new(frame, place);
-        if let Some(node) = state.node {
-            // SAFETY: `state` holds a count.
-            let count = unsafe { &node.as_ref().frame_count };
-            if count.load(Acquire) == 1 {
-                count.store(1 + BATCH, Relaxed);
-                state.spare = BATCH;
-            }
-        }
-        state
-    }
-
-    /// The current frame with `value` added, in a place of its own.
-    #[inline(always)]
-    pub(crate) fn current_with<T: Send + Sync + 'static>(value: T) -> Self {
-        let place = Place::fresh();
-        if this_thread().frame.get().is_none() {
-            return Self { node: Some(allocate(value, 0, 1 + BATCH)), place, spare: BATCH };
-        }
-        Self::extending_current(value, place)
-    }
-
-    #[inline(never)]
-    fn extending_current<T: Send + Sync + 'static>(value: T, place: Place) -> Self {
-        Self::with_spares(Frame::current().with(value), place)
-    }
-
-    pub(crate) fn frame(&self) -> Frame {
-        // SAFETY: `self` holds a count, which this borrows and does not drop.
-        Frame::clone(&ManuallyDrop::new(unsafe { Frame::adopt(self.node) }))
-    }
-
-    #[inline]
-    pub(crate) fn into_frame(self) -> Frame {
-        let state = ManuallyDrop::new(self);
-        // SAFETY: the spare counts are given up, and the last count goes to the frame.
-        unsafe {
-            if let (Some(node), 1..) = (state.node, state.spare) {
-                give_back(node, state.spare);
-            }
-            Frame::adopt(state.node)
-        }
-    }
-
-    /// Makes this state current, and returns the one that was.
-    #[inline]
-    #[must_use]
-    pub(crate) fn make_current(self) -> Self {
-        let thread = this_thread();
-        let state = ManuallyDrop::new(self);
-        Self {
-            node: thread.frame.replace(state.node),
-            place: thread.place.replace(state.place),
-            spare: thread.spare.replace(state.spare),
-        }
-    }
-
-    /// Makes this state current for the length of `work`.
-    #[inline]
-    pub(crate) fn lend<R>(&mut self, work: impl FnOnce() -> R) -> R {
-        struct TakeBack<'a> {
-            home: &'a mut State,
-            previous: ManuallyDrop<State>,
-        }
-        impl Drop for TakeBack<'_> {
-            #[inline]
-            fn drop(&mut self) {
-                // SAFETY: `previous` is taken only here, and `home` was moved out of.
-                unsafe {
-                    let lent = ManuallyDrop::take(&mut self.previous).make_current();
-                    ptr::write(self.home, lent);
-                }
-            }
-        }
-
-        // SAFETY: nothing can reach `self` until `TakeBack` refills it, on return or unwind.
-        let previous = ManuallyDrop::new(unsafe { ptr::read(self) }.make_current());
-        let _take_back = TakeBack { home: self, previous };
-        work()
-    }
-}
-
-impl Drop for State {
-    #[inline]
-    fn drop(&mut self) {
-        if let Some(node) = self.node {
-            // SAFETY: these are all of this state's counts.
-            unsafe { give_back(node, 1 + self.spare) }
-        }
     }
 }

@@ -1,0 +1,224 @@
+//! What a signature says of a parameter's type, if a wrapper can promise all of it.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::visit::Visit;
+use syn::{
+    GenericArgument, PathArguments, Signature, TraitBound, Type, TypeParamBound, WherePredicate,
+};
+
+use super::uses::{each_mention, is_punct, is_word};
+use crate::syntax::{compact, last_name, mentions, plain_type};
+
+/// A wrapper has these if what it wraps has them, and a `dyn` can name them.
+const AUTO_TRAITS: &[&str] = &["RefUnwindSafe", "Send", "Sync", "Unpin", "UnwindSafe"];
+const OTHER_MARKERS: &[&str] = &["Clone", "Copy", "Sized"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Fn,
+    FnMut,
+    FnOnce,
+}
+
+#[derive(Clone)]
+pub(crate) struct Callable {
+    pub(crate) bound: TraitBound,
+    pub(crate) kind: Kind,
+    pub(crate) is_async: bool,
+    pub(crate) inputs: Vec<Type>,
+}
+
+pub(super) enum Work {
+    Future,
+    IntoFuture,
+    Closure(Box<Callable>),
+}
+
+pub(super) struct Bounds {
+    pub(super) work: Work,
+    pub(super) has_lifetime: bool,
+    markers: Vec<TraitBound>,
+}
+
+impl Bounds {
+    /// For an `impl`, a `dyn`, or a generic that nothing but this parameter names.
+    pub(super) fn of(ty: &Type, sig: &Signature, body: &TokenStream) -> Option<Self> {
+        let written = match plain_type(ty) {
+            Type::ImplTrait(opaque) => opaque.bounds.iter().cloned().collect(),
+            Type::TraitObject(object) => object.bounds.iter().cloned().collect(),
+            Type::Path(path) if path.qself.is_none() => {
+                let name = path.path.get_ident()?;
+                let declared = declared_bounds(name, sig)?;
+                let is_work = declared.iter().any(|bound| work_of(bound).is_some());
+                (is_work && is_named_once(name, sig, body)).then_some(declared)?
+            }
+            _ => return None,
+        };
+        let (mut work, mut has_lifetime, mut markers) = (None, false, Vec::new());
+        for bound in written {
+            match bound {
+                TypeParamBound::Lifetime(lifetime) => has_lifetime |= lifetime.ident != "_",
+                TypeParamBound::Trait(marker) if is_marker(&marker) => markers.push(marker),
+                other if work.is_none() => work = Some(work_of(&other)?),
+                _ => return None,
+            }
+        }
+        Some(Self { work: work?, has_lifetime, markers })
+    }
+
+    pub(super) fn has(&self, marker: &str) -> bool {
+        self.markers.iter().any(|bound| last_name(&bound.path) == marker)
+    }
+
+    pub(super) fn auto_traits(&self) -> Vec<TraitBound> {
+        let is_auto = |bound: &&TraitBound| AUTO_TRAITS.contains(&last_name(&bound.path).as_str());
+        self.markers.iter().filter(is_auto).cloned().collect()
+    }
+
+    pub(super) fn callable(&self) -> Option<Callable> {
+        match &self.work {
+            Work::Closure(callable) => Some((**callable).clone()),
+            _ => None,
+        }
+    }
+}
+
+fn is_marker(bound: &TraitBound) -> bool {
+    [AUTO_TRAITS, OTHER_MARKERS].concat().contains(&last_name(&bound.path).as_str())
+}
+
+fn work_of(bound: &TypeParamBound) -> Option<Work> {
+    let TypeParamBound::Trait(bound) = bound else { return None };
+    let (name, arguments) = (last_name(&bound.path), &bound.path.segments.last()?.arguments);
+    if let PathArguments::Parenthesized(signature) = arguments {
+        let kind = match name.trim_start_matches("Async") {
+            "Fn" => Kind::Fn,
+            "FnMut" => Kind::FnMut,
+            "FnOnce" => Kind::FnOnce,
+            _ => return None,
+        };
+        let inputs = signature.inputs.iter().map(|input| input.ty.clone()).collect();
+        let (bound, is_async) = (bound.clone(), name.starts_with("Async"));
+        return Some(Work::Closure(Box::new(Callable { bound, kind, is_async, inputs })));
+    }
+    let wrapper_keeps = |argument: &GenericArgument| match argument {
+        GenericArgument::AssocType(binding) => binding.ident == "Output",
+        GenericArgument::Constraint(constraint) => {
+            constraint.ident == "Output" || are_kept_by_future(&constraint.bounds)
+        }
+        _ => false,
+    };
+    match (name.as_str(), arguments) {
+        (_, PathArguments::AngleBracketed(list)) if !list.args.iter().all(wrapper_keeps) => None,
+        ("Future", _) => Some(Work::Future),
+        ("IntoFuture", _) => Some(Work::IntoFuture),
+        _ => None,
+    }
+}
+
+fn are_kept_by_future<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> bool {
+    bounds.into_iter().all(|bound| match bound {
+        TypeParamBound::Trait(bound) => is_marker(bound) && last_name(&bound.path) != "Copy",
+        _ => true,
+    })
+}
+
+fn predicates(sig: &Signature) -> impl Iterator<Item = &syn::PredicateType> {
+    let all = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    all.filter_map(|predicate| match predicate {
+        WherePredicate::Type(predicate) => Some(predicate),
+        _ => None,
+    })
+}
+
+fn is_just(ty: &Type, name: &Ident) -> bool {
+    matches!(plain_type(ty), Type::Path(path) if path.qself.is_none() && path.path.is_ident(name))
+}
+
+/// The bounds of one of the function's own type parameters, wherever they are written.
+fn declared_bounds(name: &Ident, sig: &Signature) -> Option<Vec<TypeParamBound>> {
+    let param = sig.generics.type_params().find(|param| param.ident == *name)?;
+    let mut bounds: Vec<TypeParamBound> = param.bounds.iter().cloned().collect();
+    for predicate in predicates(sig).filter(|predicate| is_just(&predicate.bounded_ty, name)) {
+        bounds.extend(predicate.bounds.iter().cloned().map(|mut bound| {
+            if let (TypeParamBound::Trait(bound), Some(_)) = (&mut bound, &predicate.lifetimes) {
+                bound.lifetimes.clone_from(&predicate.lifetimes);
+            }
+            bound
+        }));
+    }
+    // `#[async_trait]` adds this one to every type parameter.
+    bounds.retain(
+        |bound| !matches!(bound, TypeParamBound::Lifetime(it) if it.ident == "async_trait"),
+    );
+    Some(bounds)
+}
+
+/// Apart from its declaration and its `Output`, which a wrapper shares.
+fn is_named_once(name: &Ident, sig: &Signature, body: &TokenStream) -> bool {
+    let Signature { inputs, output, generics, .. } = sig;
+    let inline = generics.type_params().map(|param| &param.bounds);
+    let clauses = predicates(sig).map(|predicate| {
+        let (ty, bounds) = (&predicate.bounded_ty, &predicate.bounds);
+        let is_its_future =
+            compact(ty) == format!("{name}::IntoFuture") && are_kept_by_future(bounds);
+        if is_just(ty, name) || is_its_future { quote!(#bounds) } else { quote!(#ty: #bounds) }
+    });
+    let mut count = 0;
+    each_mention(
+        quote!(#inputs #output #(#inline,)* #(#clauses,)* #body),
+        name,
+        &mut |_, after| {
+            let is_output = match after {
+                [colon, _, item, ..] if is_punct(colon, ':') => is_word(item, "Output"),
+                [cast, rest @ ..] if is_word(cast, "as") => rest
+                    .iter()
+                    .skip_while(|it| !is_punct(it, '>'))
+                    .nth(3)
+                    .is_some_and(|it| is_word(it, "Output")),
+                _ => false,
+            };
+            count += usize::from(!is_output);
+        },
+    );
+    count == 1
+}
+
+pub(super) fn is_static(name: &Ident, sig: &Signature) -> bool {
+    declared_bounds(name, sig).is_some_and(|bounds| {
+        bounds
+            .iter()
+            .any(|it| matches!(it, TypeParamBound::Lifetime(_)) && mentions(it, &["static"]))
+    })
+}
+
+/// The types that a boxed future or closure takes and gives, without the lifetime of the box.
+pub(super) fn type_arguments(boxed: &Type) -> TokenStream {
+    struct Arguments(TokenStream);
+    impl Visit<'_> for Arguments {
+        fn visit_parenthesized_generic_arguments(
+            &mut self,
+            it: &syn::ParenthesizedGenericArguments,
+        ) {
+            it.to_tokens(&mut self.0);
+        }
+
+        fn visit_assoc_type(&mut self, output: &syn::AssocType) {
+            output.ty.to_tokens(&mut self.0);
+        }
+    }
+
+    let mut arguments = Arguments(TokenStream::new());
+    arguments.visit_type(boxed);
+    match plain_type(boxed) {
+        // An alias, whose arguments are a lifetime and the output.
+        Type::Path(alias) if last_name(&alias.path) != "Pin" => {
+            let last = alias.path.segments.last().map(|segment| &segment.arguments);
+            let Some(PathArguments::AngleBracketed(list)) = last else { return arguments.0 };
+            let types = list.args.iter().filter(|it| !matches!(it, GenericArgument::Lifetime(_)));
+            quote!(#(#types,)*)
+        }
+        _ => arguments.0,
+    }
+}

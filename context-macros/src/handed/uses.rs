@@ -1,0 +1,106 @@
+//! What a body does with a parameter, as far as its tokens tell.
+
+use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
+use syn::Signature;
+
+use crate::syntax::format_arguments;
+
+/// Calls `visit` for each `name` in `tokens`, with the tokens before and after it in its group.
+pub(super) fn each_mention(
+    tokens: TokenStream,
+    name: &Ident,
+    visit: &mut impl FnMut(&[TokenTree], &[TokenTree]),
+) {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    for (index, token) in tokens.iter().enumerate() {
+        match token {
+            TokenTree::Group(group) => each_mention(group.stream(), name, visit),
+            TokenTree::Ident(ident) if ident == name => {
+                visit(&tokens[..index], &tokens[index + 1..]);
+            }
+            TokenTree::Literal(text)
+                if format_arguments(&text.to_string()).any(|it| name == it) =>
+            {
+                visit(&[], &[]);
+            }
+            _ => {}
+        }
+    }
+}
+
+pub(super) fn is_punct(token: &TokenTree, character: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == character)
+}
+
+pub(super) fn is_word(token: &TokenTree, word: &str) -> bool {
+    matches!(token, TokenTree::Ident(ident) if ident == word)
+}
+
+fn starts_with_arguments(tokens: &[TokenTree]) -> bool {
+    matches!(tokens, [TokenTree::Group(group), ..] if group.delimiter() == Delimiter::Parenthesis)
+}
+
+/// Work that is only run can become any type that runs. Every doubt counts as passing it on.
+pub(super) struct Uses {
+    pub(super) is_only_called: bool,
+    pub(super) is_only_awaited: bool,
+}
+
+impl Uses {
+    /// `None` if there are none.
+    pub(super) fn of(name: &Ident, body: &TokenStream) -> Option<Self> {
+        let mut uses = None;
+        each_mention(body.clone(), name, &mut |before, after| {
+            // `#[async_trait]` writes `let name = name;`.
+            let is_moved_to_itself = matches!(before, [.., TokenTree::Ident(it), is] if it == name && is_punct(is, '='))
+                || matches!(after, [is, TokenTree::Ident(it), ..] if it == name && is_punct(is, '='));
+            let ends = |at: usize| after.get(at).is_some_and(|it| is_punct(it, ';'));
+            if is_moved_to_itself && (ends(0) || ends(2)) {
+                return;
+            }
+            let uses = uses.get_or_insert(Self { is_only_called: true, is_only_awaited: true });
+            uses.is_only_called &= starts_with_arguments(after);
+            uses.is_only_awaited &=
+                matches!(after, [dot, word, ..] if is_punct(dot, '.') && is_word(word, "await"));
+        });
+        uses
+    }
+}
+
+/// Whether a function calls itself.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Recursion {
+    Unseen,
+    /// It calls a method or a path that ends in its own name.
+    Namesake,
+    Direct,
+}
+
+impl Recursion {
+    pub(super) fn of(sig: &Signature, body: &TokenStream) -> Self {
+        let is_method = sig.receiver().is_some();
+        let mut most = Self::Unseen;
+        each_mention(body.clone(), &sig.ident, &mut |before, after| {
+            let is_call =
+                starts_with_arguments(after) || after.first().is_some_and(|it| is_punct(it, ':'));
+            let is_self = |token| is_word(token, "self") || is_word(token, "__self");
+            let found = match before {
+                _ if !is_call => Self::Unseen,
+                [.., receiver, dot] if is_punct(dot, '.') && is_self(receiver) => Self::Direct,
+                [.., dot] if is_punct(dot, '.') && is_method => Self::Namesake,
+                [.., dot] if is_punct(dot, '.') => Self::Unseen,
+                [.., owner, first, second] if is_punct(first, ':') && is_punct(second, ':') => {
+                    if is_word(owner, "Self") {
+                        Self::Direct
+                    } else {
+                        Self::Namesake
+                    }
+                }
+                _ if is_method => Self::Unseen,
+                _ => Self::Direct,
+            };
+            most = most.max(found);
+        });
+        most
+    }
+}

@@ -1,0 +1,229 @@
+//! Work that a scope wins over wherever it runs.
+
+use std::fmt;
+use std::future::Future;
+use std::mem;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use pin_project_lite::pin_project;
+
+use crate::context::Winner;
+use crate::job::Offer;
+use crate::place::Place;
+use crate::raw::{covering, Capture, Covers, Effect, Frame, Link, Reach};
+use crate::{own_context, startup};
+
+/// Lets an entry win over work that it was handed inside a struct, on any task or thread.
+///
+/// An entry does this by itself for a parameter that is a future or a closure. It can't see into
+/// other types, and wins over the work in those only while it runs it in place. Take a `Handover`
+/// in the entry's body, or in any other scope, and run the work through that.
+///
+/// ```
+/// use context_runtime::{context, entry_context, Handover};
+///
+/// struct Tenant(&'static str);
+/// struct Job(Box<dyn FnOnce() -> &'static str + Send>);
+///
+/// #[entry_context(init = Tenant(name))]
+/// fn run_as(name: &'static str, job: Job) -> &'static str {
+///     let handover = Handover::current();
+///     std::thread::spawn(move || handover.run(job.0)).join().unwrap()
+/// }
+///
+/// #[entry_context(init = Tenant("acme"))]
+/// fn request() -> &'static str {
+///     run_as("globex", Job(Box::new(|| context!(Tenant).0)))
+/// }
+///
+/// assert_eq!(request(), "globex");
+/// ```
+#[derive(Clone)]
+#[must_use = "a handover does nothing until you `run` or `bind` with it"]
+pub struct Handover {
+    context: Capture,
+    reach: Reach,
+    offer: Offer,
+}
+
+impl Handover {
+    /// The current context, and what the current scope wins over here: the futures and closures
+    /// that were made in it, beside it, or beside the scopes around it, up to eight in all.
+    ///
+    /// ```
+    /// # use context_runtime::{sync_scope, try_get, Handover};
+    /// let handover = sync_scope('a', Handover::current);
+    /// assert_eq!(handover.run(|| *try_get::<char>().unwrap()), 'a');
+    /// ```
+    pub fn current() -> Self {
+        Self { context: Capture::now(), reach: Reach::current(), offer: Offer::for_handed_work() }
+    }
+
+    /// Calls `work` under the handover's context.
+    ///
+    /// ```
+    /// # use context_runtime::{sync_scope, try_get, Handover};
+    /// let handover = sync_scope('a', Handover::current);
+    /// let worker = std::thread::spawn(move || handover.run(|| *try_get::<char>().unwrap()));
+    /// assert_eq!(worker.join().unwrap(), 'a');
+    /// ```
+    pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
+        // An entry that starts a server is handed the handlers, which must see their requests.
+        let serves =
+            |place| [place].into_iter().chain(self.nearest()).any(startup::serves_current_request);
+        self.run_unless(serves, self.offer, work)
+    }
+
+    /// Wraps a future so that it runs and drops under the handover's context.
+    ///
+    /// ```
+    /// # use context_runtime::{sync_scope, try_get, Handover};
+    /// # #[tokio::main] async fn main() {
+    /// let handover = sync_scope('a', Handover::current);
+    /// let task = tokio::spawn(handover.bind(async { *try_get::<char>().unwrap() }));
+    /// assert_eq!(task.await.unwrap(), 'a');
+    /// # }
+    /// ```
+    pub fn bind<F: Future>(&self, future: F) -> Handed<F> {
+        Handed::new(self.clone(), future)
+    }
+
+    fn nearest(&self) -> Option<Place> {
+        self.reach.iter().next().map(|(place, _)| place)
+    }
+
+    /// The work runs like a closure that was written where the handover was taken, so a scope
+    /// inside that one wins in its turn.
+    fn run_unless<R>(
+        &self,
+        defers: impl FnOnce(Place) -> bool,
+        offer: Offer,
+        work: impl FnOnce() -> R,
+    ) -> R {
+        let (winner, effect) = match self.context.is_current() {
+            true => (Winner::Current, None),
+            false => (self.context.winner_unless(defers), covering(self.context.place)),
+        };
+        let _restored = self.context.switch_for(winner);
+        let _offered = (offer != Offer::None).then(|| offer.make());
+        let reach = self.reach.through(effect.unwrap_or(Effect::Extends));
+        Link::around(Place::current(), Covers::Handed(reach), work)
+    }
+
+    /// Makes a handover that was taken at an entry's call the entry's own, once the `init`s have run.
+    pub(crate) fn move_into_entry(&mut self, effect: Effect) {
+        self.context = Capture::now();
+        self.reach = self.reach.through(effect);
+    }
+
+    /// One handover that has the effect of `outer` around this one, if there is such.
+    pub(crate) fn within(&self, outer: &Self) -> Option<Self> {
+        let place = self.context.place;
+        match outer.reach.iter().find(|(reached, _)| *reached == place) {
+            None => Some(self.clone()),
+            Some((_, Effect::Isolates))
+                if !outer.context.frame.has_every_type_of(&self.context.frame) =>
+            {
+                None
+            }
+            Some((_, effect)) => Some(Self {
+                context: outer.context.clone(),
+                reach: self.reach.through(effect),
+                offer: self.offer,
+            }),
+        }
+    }
+
+    /// Runs one poll of a handed future, or its drop.
+    pub(crate) fn poll<R>(&self, is_first: bool, work: impl FnOnce() -> R) -> R {
+        // A task decides at its first poll, and a later offer could only reach another job.
+        self.run_unless(|_| false, if is_first { self.offer } else { Offer::None }, work)
+    }
+
+    /// From now on it holds no values. A scope in the work still covers what is within reach.
+    fn let_go(&mut self) {
+        self.context = Capture { frame: Frame::EMPTY, place: Place::fresh() };
+    }
+}
+
+impl fmt::Debug for Handover {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Handover").finish_non_exhaustive()
+    }
+}
+
+pin_project! {
+    /// The future that [`Handover::bind`] returns.
+    ///
+    /// ```
+    /// use context_runtime::{Handed, Handover};
+    ///
+    /// let future: Handed<std::future::Ready<u8>> = Handover::current().bind(std::future::ready(1));
+    /// # #[tokio::main] async fn run(future: Handed<std::future::Ready<u8>>) { assert_eq!(future.await, 1) }
+    /// # run(future);
+    /// ```
+    #[must_use = "futures do nothing unless you `.await` or poll them"]
+    pub struct Handed<F> {
+        #[pin]
+        future: Option<F>,
+        handover: Handover,
+        is_first_poll: bool,
+    }
+
+    impl<F> PinnedDrop for Handed<F> {
+        fn drop(this: Pin<&mut Self>) {
+            let mut this = this.project();
+            this.handover.poll(*this.is_first_poll, || this.future.set(None));
+        }
+    }
+}
+
+impl<F> Handed<F> {
+    pub(crate) fn new(handover: Handover, future: F) -> Self {
+        Self { future: Some(future), handover, is_first_poll: true }
+    }
+
+    pub(crate) fn handover(self: Pin<&mut Self>) -> &mut Handover {
+        self.project().handover
+    }
+}
+
+impl<F: Future> Handed<F> {
+    /// `Outer` is the type that a wrapper around this one knows it by.
+    pub(crate) fn poll_as<Outer>(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let this = self.project();
+        let future = this.future.as_pin_mut().expect("it is there until the wrapper is dropped");
+        if !mem::take(this.is_first_poll) {
+            return this.handover.poll(false, || future.poll(cx));
+        }
+        let (poll, has_its_own) =
+            own_context::ask::<F, _>(|| this.handover.poll(true, || future.poll(cx)));
+        if has_its_own {
+            this.handover.let_go();
+            own_context::declare::<Outer>();
+        }
+        poll
+    }
+}
+
+impl<F: Future> Future for Handed<F> {
+    type Output = F::Output;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        self.poll_as::<Self>(cx)
+    }
+}
+
+impl<F: Clone> Clone for Handed<F> {
+    fn clone(&self) -> Self {
+        let (future, handover) = (self.future.clone(), self.handover.clone());
+        Self { future, handover, is_first_poll: self.is_first_poll }
+    }
+}
+
+impl<F> fmt::Debug for Handed<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Handed").finish_non_exhaustive()
+    }
+}

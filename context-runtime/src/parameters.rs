@@ -1,0 +1,165 @@
+//! What an entry does with a parameter that is a future or a closure.
+//!
+//! It takes two steps. At the call it notes where the work may come from, which an async entry
+//! could not tell later. After the `init`s it hands the work over to the entry's context.
+
+use std::future::{Future, IntoFuture};
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use crate::boxed::{Boxed, BoxedFuture};
+use crate::entry::{Isolation, Returning};
+use crate::handover::{Handed, Handover};
+use crate::scoped::Scoped;
+
+/// The first step for a closure, whose wrapper only the macro can write.
+#[derive(Debug)]
+pub struct Call(Handover);
+
+impl Call {
+    pub fn now() -> Self {
+        Self(Handover::current())
+    }
+
+    pub fn hand_over(mut self, isolation: impl Isolation) -> Handover {
+        self.0.move_into_entry(isolation.effect());
+        self.0
+    }
+}
+
+/// The first step for what is named like a future. Method lookup tells whether it is one: the
+/// types that are not dereference to [`NoFuture`], which leaves them as they are.
+#[derive(Debug)]
+pub struct Receive<T>(PhantomData<T>);
+
+pub fn receive<T>(_: &T) -> Receive<T> {
+    Receive(PhantomData)
+}
+
+impl<F: Future> Receive<F> {
+    /// Boxed, or the entry's future would have to make room for a `Handover` twice.
+    pub fn future(&self, future: F) -> ReceivedFuture<F> {
+        ReceivedFuture(Box::pin(Handed::new(Handover::current(), future)))
+    }
+
+    pub fn returned(&self, policy: Returning, future: F) -> Scoped<F, Returning> {
+        policy.wrap(future)
+    }
+}
+
+#[derive(Clone, Debug)]
+#[must_use = "futures do nothing unless you `.await` or poll them"]
+pub struct ReceivedFuture<F>(Pin<Box<Handed<F>>>);
+
+impl<F> ReceivedFuture<F> {
+    pub fn hand_over(mut self, isolation: impl Isolation) -> Self {
+        self.0.as_mut().handover().move_into_entry(isolation.effect());
+        self
+    }
+}
+
+impl<F: Future> Future for ReceivedFuture<F> {
+    type Output = F::Output;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        self.0.as_mut().poll_as::<Self>(cx)
+    }
+}
+
+impl<F: IntoFuture> Receive<F> {
+    pub fn convertible(&self, work: F) -> Received<F, HandedLater<F>> {
+        Received { call: Call::now(), work, wrap: HandedLater }
+    }
+}
+
+/// Becomes a future only when the parameter would have.
+#[derive(Clone, Debug)]
+pub struct HandedLater<F>(Handover, F);
+
+impl<F: IntoFuture> IntoFuture for HandedLater<F> {
+    type Output = F::Output;
+    type IntoFuture = Handed<F::IntoFuture>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let future = self.0.run(|| self.1.into_future());
+        Handed::new(self.0, future)
+    }
+}
+
+macro_rules! receive_boxed {
+    ($($marker:ident)*) => {
+        impl<'a, T: 'a> Receive<Pin<Box<dyn Future<Output = T> $(+ $marker)* + 'a>>> {
+            #[allow(clippy::type_complexity)]
+            pub fn boxed(
+                &self,
+                work: Pin<Box<dyn Future<Output = T> $(+ $marker)* + 'a>>,
+            ) -> Received<Pin<Box<dyn Future<Output = T> $(+ $marker)* + 'a>>> {
+                Received {
+                    call: Call::now(),
+                    work,
+                    wrap: |handover, work| {
+                        Boxed::hand_over(handover, work, |work, boxed| {
+                            Box::pin(BoxedFuture::new(work, boxed))
+                        })
+                    },
+                }
+            }
+        }
+    };
+}
+receive_boxed!();
+receive_boxed!(Send);
+receive_boxed!(Send Sync);
+
+#[derive(Debug)]
+pub struct Received<T, Wrapped = T> {
+    call: Call,
+    work: T,
+    wrap: fn(Handover, T) -> Wrapped,
+}
+
+impl<T, Wrapped> Received<T, Wrapped> {
+    pub fn hand_over(self, isolation: impl Isolation) -> Wrapped {
+        (self.wrap)(self.call.hand_over(isolation), self.work)
+    }
+}
+
+#[derive(Debug)]
+pub struct NoFuture;
+
+impl<T> Deref for Receive<T> {
+    type Target = NoFuture;
+
+    fn deref(&self) -> &NoFuture {
+        &NoFuture
+    }
+}
+
+impl NoFuture {
+    pub fn future<T>(&self, other: T) -> Untouched<T> {
+        Untouched(other)
+    }
+
+    pub fn returned<T>(&self, _: Returning, other: T) -> T {
+        other
+    }
+
+    pub fn convertible<T>(&self, other: T) -> Untouched<T> {
+        Untouched(other)
+    }
+
+    pub fn boxed<T>(&self, other: T) -> Untouched<T> {
+        Untouched(other)
+    }
+}
+
+#[derive(Debug)]
+pub struct Untouched<T>(T);
+
+impl<T> Untouched<T> {
+    pub fn hand_over(self, _: impl Isolation) -> T {
+        self.0
+    }
+}

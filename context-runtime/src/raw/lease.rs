@@ -1,0 +1,137 @@
+//! A context, and how one is put on the thread.
+
+use std::mem::{self, ManuallyDrop};
+use std::ops::Deref;
+use std::ptr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+
+use super::frame::Frame;
+use super::node::allocate;
+use super::thread::{give_back, this_thread, BATCH};
+use crate::place::Place;
+
+/// A context: the values that code sees, and the place that they belong to.
+#[derive(Clone)]
+#[repr(C)]
+pub struct Capture {
+    pub(crate) frame: Frame,
+    pub(crate) place: Place,
+}
+
+/// A capture with spare counts of its frame, which the thread lends to reads and other captures.
+/// A scope keeps its lease between polls, so that resuming it needs no atomics.
+#[repr(C)]
+pub(crate) struct Lease {
+    capture: ManuallyDrop<Capture>,
+    spare: u64,
+}
+
+impl Lease {
+    #[inline]
+    pub(crate) fn new(frame: Frame, place: Place) -> Self {
+        Self { capture: ManuallyDrop::new(Capture { frame, place }), spare: 0 }
+    }
+
+    /// A frame that was just built, in a fresh place. While nobody shares it, spare counts are free.
+    #[inline]
+    pub(crate) fn fresh(frame: Frame) -> Self {
+        let mut lease = Self::new(frame, Place::fresh());
+        if let Some(node) = lease.frame.node() {
+            // SAFETY: `lease` holds a count, so the node is alive.
+            let count = unsafe { &node.as_ref().frame_count };
+            if count.load(Acquire) == 1 {
+                count.store(1 + BATCH, Relaxed);
+                lease.spare = BATCH;
+            }
+        }
+        lease
+    }
+
+    /// The current frame with `value` added, in a fresh place.
+    #[inline(always)]
+    pub(crate) fn current_with<T: Send + Sync + 'static>(value: T) -> Self {
+        #[inline(never)]
+        fn extend<T: Send + Sync + 'static>(value: T) -> Lease {
+            Lease::fresh(Frame::current().with(value))
+        }
+
+        if this_thread().frame.get().is_some() {
+            return extend(value);
+        }
+        let place = Place::fresh();
+        // SAFETY: the node starts with one count for the frame, and the rest are the spare ones.
+        let frame = unsafe { Frame::adopt(Some(allocate(value, 0, 1 + BATCH))) };
+        Self { capture: ManuallyDrop::new(Capture { frame, place }), spare: BATCH }
+    }
+
+    #[inline]
+    pub(crate) fn move_to(&mut self, place: Place) {
+        self.capture.place = place;
+    }
+
+    #[inline]
+    pub(crate) fn into_frame(self) -> Frame {
+        let mut lease = ManuallyDrop::new(self);
+        if let (Some(node), 1..) = (lease.frame.node(), lease.spare) {
+            // SAFETY: the lease is not dropped, so these counts are given up only here.
+            unsafe { give_back(node, lease.spare) };
+        }
+        mem::take(&mut lease.capture.frame)
+    }
+
+    /// Makes this lease the thread's, and returns the one that was.
+    #[inline]
+    #[must_use]
+    pub(crate) fn make_current(self) -> Self {
+        let (thread, lease) = (this_thread(), ManuallyDrop::new(self));
+        // SAFETY: the thread gives up its count, and takes over those of `lease`.
+        let frame = unsafe { Frame::adopt(thread.frame.replace(lease.frame.node())) };
+        let place = thread.place.replace(lease.place);
+        let spare = thread.spare.replace(lease.spare);
+        Self { capture: ManuallyDrop::new(Capture { frame, place }), spare }
+    }
+
+    /// Makes this lease the thread's for the length of `work`.
+    #[inline]
+    pub(crate) fn lend<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        struct TakeBack<'a> {
+            home: &'a mut Lease,
+            previous: ManuallyDrop<Lease>,
+        }
+        impl Drop for TakeBack<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                // SAFETY: `previous` is taken only here, and `home` was moved out of.
+                unsafe {
+                    let lent = ManuallyDrop::take(&mut self.previous).make_current();
+                    ptr::write(self.home, lent);
+                }
+            }
+        }
+
+        // SAFETY: nothing can reach `self` until `TakeBack` refills it, on return or unwind.
+        let previous = ManuallyDrop::new(unsafe { ptr::read(self) }.make_current());
+        let _take_back = TakeBack { home: self, previous };
+        work()
+    }
+}
+
+// There is no `DerefMut`: another frame would be taken for the owner of the spare counts.
+impl Deref for Lease {
+    type Target = Capture;
+
+    #[inline]
+    fn deref(&self) -> &Capture {
+        &self.capture
+    }
+}
+
+impl Drop for Lease {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(node) = self.frame.node() {
+            // SAFETY: these are all of the lease's counts, and its frame is not dropped again.
+            unsafe { give_back(node, 1 + self.spare) }
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! The one wrapper behind async entries, `scope`, `bind` and spawned tasks.
+//!
+//! It holds a context, puts it on the thread for each poll, and covers the place where it was
+//! made. A [`Policy`] says what happens if another scope is wrapped around it.
+
+use std::fmt;
+use std::future::Future;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use pin_project_lite::pin_project;
+
+use crate::own_context;
+use crate::place::Place;
+use crate::raw::{Capture, Covers, Effect, Frame, Lease, Link};
+
+pub trait Policy {
+    /// For `Debug`.
+    const NAME: &'static str;
+    /// Whether the context differs from its maker's from the start, and so needs its own place.
+    const IS_NEW_PLACE: bool;
+    /// Whether to drop a future as it completes, which saves entering the scope again for that.
+    const DROPS_WHEN_DONE: bool;
+
+    fn effect(&self) -> Effect;
+
+    /// Called at the first use, with the context as it was made. Returns another one if there is
+    /// a scope around this one whose values it should take on.
+    ///
+    /// Later wrappers have no effect. If they had, a running request that is polled from within
+    /// another one, through a shared future, would pick up that request's values.
+    fn follow_wrapper(&self, made: &Capture) -> Option<Frame>;
+}
+
+const PRESENT: &str = "polled after completion";
+
+pin_project! {
+    #[must_use = "futures do nothing unless you `.await` or poll them"]
+    pub struct Scoped<T, P: Policy> {
+        #[pin]
+        inner: Option<T>,
+        context: Lease,
+        // `None` until the first use. Until then the context has the place where it was made.
+        made_in: Option<Place>,
+        policy: P,
+    }
+
+    impl<T, P: Policy> PinnedDrop for Scoped<T, P> {
+        #[inline]
+        fn drop(this: Pin<&mut Self>) {
+            if this.inner.is_some() {
+                this.run(|mut inner| inner.set(None));
+            }
+        }
+    }
+}
+
+/// Runs `work` in a scope that has `context`, and covers `made_in`.
+#[inline]
+pub(crate) fn open<R>(
+    context: &mut Lease,
+    made_in: Place,
+    effect: Effect,
+    work: impl FnOnce() -> R,
+) -> R {
+    Link::around(context.place, Covers::Maker(made_in, effect), || context.lend(work))
+}
+
+/// Settles the context if this is the first use, and returns where the scope was made.
+#[inline]
+fn start<T, P: Policy>(context: &mut Lease, made_in: &mut Option<Place>, policy: &P) -> Place {
+    *made_in.get_or_insert_with(|| {
+        own_context::declare::<Scoped<T, P>>();
+        let made_in = context.place;
+        match policy.follow_wrapper(context) {
+            Some(frame) => *context = Lease::fresh(frame),
+            None if P::IS_NEW_PLACE => context.move_to(Place::fresh()),
+            None => {}
+        }
+        made_in
+    })
+}
+
+impl<T, P: Policy> Scoped<T, P> {
+    /// `context` must be in the place where the scope is made.
+    #[inline]
+    pub(crate) fn with(policy: P, context: Lease, inner: T) -> Self {
+        Self { inner: Some(inner), context, made_in: None, policy }
+    }
+
+    /// A scope that starts from the current context.
+    #[inline]
+    pub(crate) fn here(policy: P, inner: T) -> Self {
+        Self::with(policy, Lease::new(Frame::current(), Place::current()), inner)
+    }
+
+    #[inline]
+    fn run<R>(self: Pin<&mut Self>, work: impl FnOnce(Pin<&mut Option<T>>) -> R) -> R {
+        let this = self.project();
+        let made_in = start::<T, P>(this.context, this.made_in, this.policy);
+        open(this.context, made_in, this.policy.effect(), || work(this.inner))
+    }
+
+    #[cfg(feature = "futures")]
+    #[inline]
+    pub(crate) fn run_pinned<R>(self: Pin<&mut Self>, work: impl FnOnce(Pin<&mut T>) -> R) -> R {
+        self.run(|inner| work(inner.as_pin_mut().expect(PRESENT)))
+    }
+
+    #[inline]
+    pub(crate) fn run_mut<R>(&mut self, work: impl FnOnce(&mut T) -> R) -> R {
+        let made_in = start::<T, P>(&mut self.context, &mut self.made_in, &self.policy);
+        let inner = self.inner.as_mut().expect(PRESENT);
+        open(&mut self.context, made_in, self.policy.effect(), || work(inner))
+    }
+
+    /// For methods that have only `&self`, and so open a copy of the scope.
+    pub(crate) fn run_shared<R>(&self, work: impl FnOnce(&T) -> R) -> R {
+        let mut context = self.copy_of_context();
+        let made_in = start::<(), P>(&mut context, &mut { self.made_in }, &self.policy);
+        let inner = self.inner.as_ref().expect(PRESENT);
+        open(&mut context, made_in, self.policy.effect(), || work(inner))
+    }
+
+    fn copy_of_context(&self) -> Lease {
+        Lease::new(self.context.frame.clone(), self.context.place)
+    }
+
+    /// From now on the scope holds nothing and covers nothing.
+    pub(crate) fn let_go(self: Pin<&mut Self>) {
+        let this = self.project();
+        let nowhere = Place::fresh();
+        *this.made_in = Some(nowhere);
+        *this.context = Lease::new(Frame::EMPTY, nowhere);
+    }
+}
+
+impl<F: Future, P: Policy> Future for Scoped<F, P> {
+    type Output = F::Output;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        self.run(|mut future| {
+            let poll = future.as_mut().as_pin_mut().expect(PRESENT).poll(cx);
+            if P::DROPS_WHEN_DONE && poll.is_ready() {
+                future.set(None);
+            }
+            poll
+        })
+    }
+}
+
+impl<T: Clone, P: Policy + Clone> Clone for Scoped<T, P> {
+    fn clone(&self) -> Self {
+        Self {
+            inner: Some(self.run_shared(T::clone)),
+            context: self.copy_of_context(),
+            made_in: self.made_in,
+            policy: self.policy.clone(),
+        }
+    }
+}
+
+impl<T, P: Policy> fmt::Debug for Scoped<T, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct(P::NAME).finish_non_exhaustive()
+    }
+}
