@@ -67,18 +67,25 @@ pub(crate) fn open<R>(
 }
 
 /// Settles the context if this is the first use, and returns where the scope was made.
-#[inline]
+#[inline(always)]
 fn start<T, P: Policy>(context: &mut Lease, made_in: &mut Option<Place>, policy: &P) -> Place {
-    *made_in.get_or_insert_with(|| {
-        own_context::declare::<Scoped<T, P>>();
-        let made_in = context.place;
-        match policy.follow_wrapper(context) {
-            Some(frame) => *context = Lease::fresh(frame),
-            None if P::IS_NEW_PLACE => context.move_to(Place::fresh()),
-            None => {}
-        }
-        made_in
-    })
+    if let Some(made_in) = *made_in {
+        return made_in;
+    }
+    own_context::declare::<Scoped<T, P>>();
+    let made_in = *made_in.insert(context.place);
+    match policy.follow_wrapper(context) {
+        Some(frame) => rebase(context, frame),
+        None if P::IS_NEW_PLACE => context.move_to(Place::fresh()),
+        None => {}
+    }
+    made_in
+}
+
+#[cold]
+#[inline(never)]
+fn rebase(context: &mut Lease, frame: Frame) {
+    *context = Lease::fresh(frame);
 }
 
 impl<T, P: Policy> Scoped<T, P> {
