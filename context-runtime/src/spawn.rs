@@ -21,7 +21,12 @@ use crate::scoped::{Policy, Scoped};
 pub fn bind_job<F: FnOnce() -> R, R>(job: F) -> impl FnOnce() -> R {
     let capture = Capture::now();
     move || {
-        let _in_job = capture.enter_spawned();
+        if Offer::is_taken_for(&capture) {
+            // The offer stands, since `job` may have a capture of its own that looks for it.
+            let _restored = capture.enter();
+            return job();
+        }
+        let _in_job = capture.enter_job();
         // It covers nothing new, but tells start-up closures that the context is meant for them.
         Link::around(Place::current(), Covers::Maker(Place::current(), Effect::Extends), job)
     }

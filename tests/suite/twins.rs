@@ -79,6 +79,32 @@ twins! {
         }
     }
 
+    fn handed_work_drops_in_its_turn {
+        #[twin] {
+            fn plain(_first: Noisy, called: impl Fn() -> usize, (_, _pair): (Noisy, Noisy), boxed: Box<dyn Fn() -> usize>, _last: Noisy) -> usize {
+                let _local = Noisy("local");
+                let passed: &dyn Fn() -> usize = &*boxed;
+                called() + passed()
+            }
+        }
+        #[twin] {
+            async fn later(_first: Noisy, future: impl Future, called: impl Fn() -> usize, _last: Noisy) -> usize {
+                if called() == 0 {
+                    future.await;
+                }
+                called()
+            }
+        }
+        run {
+            let closure = |name| { let owned = Noisy(name); move || owned.len() };
+            let future = || { let owned = Noisy("future"); async move { drop(owned) } };
+            let call = || later(Noisy("first"), future(), closure("called"), Noisy("last"));
+            drop(call());
+            let pair = (Noisy("ignored"), Noisy("pair"));
+            block_on(call()) + plain(Noisy("first"), closure("called"), pair, Box::new(closure("boxed")), Noisy("last"))
+        }
+    }
+
     fn a_plain_functions_temporaries_drop_as_they_did {
         #[twin] {
             fn f(_argument: Noisy) -> usize {

@@ -170,15 +170,3 @@ async fn inherit_beneath_another_layer_adds_what_the_request_lacks() {
         Router::new().route("/", get(handler)).layer(inherit).layer(ContextLayer::new(|_| 'r'));
     assert_eq!(app.oneshot(get_as("ada", "/")).await.unwrap().status(), 200);
 }
-
-#[tokio::test]
-#[entry_context(init = Config("staging"))]
-async fn a_handler_closure_written_in_annotated_code_sees_the_request() {
-    let bound = move || async move { current_user() };
-    let unbound = #[unbound]
-    || async { current_user() };
-    let app = Router::new().route("/bound", get(bound)).route("/unbound", get(unbound));
-    let mut connection = Connection::http1(serve(app.layer(user_layer())).await).await;
-    assert_eq!(connection.fetch(get_as("ada", "/bound")).await, "ada");
-    assert_eq!(connection.fetch(get_as("ada", "/unbound")).await, "ada");
-}

@@ -2,6 +2,7 @@
 
 mod baggage;
 mod bodies;
+mod closures;
 mod extractor;
 mod layers;
 mod load;

@@ -1,0 +1,16 @@
+//! Whose context code sees, a file for each part of the rule.
+#![forbid(unsafe_code)]
+
+mod handed;
+mod handed_forms;
+mod letting_go;
+mod macro_scopes;
+mod not_handed;
+mod pools;
+mod proved_types;
+mod remedies;
+mod returned;
+mod startup;
+mod support;
+mod tasks;
+mod ways_out;
