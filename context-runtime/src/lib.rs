@@ -29,17 +29,27 @@
 //!
 //! # What code sees
 //!
-//! 1. A call sees its caller's context. Functions without attributes pass it through.
-//! 2. Futures and closures made by annotated code remember where they were made, and run under
-//!    that context on any task or thread. Futures drop under it too.
-//! 3. If you wrap such a future or closure in a scope yourself, your scope wins.
-//! 4. Nothing stays installed on a thread after a poll or call ends, by return or by panic.
+//! A call sees its caller's context. A future or closure that annotated code makes remembers where it
+//! was made, and runs under that context on any task or thread, unless a scope wins over it:
+//!
+//! 1. An entry wins over the futures and closures that it is handed, wherever it runs them.
+//! 2. Any scope also wins over those made beside it, while it runs them itself. Never over another
+//!    task or a pool's job.
+//! 3. Closures written in `main`, or beside a `ContextLayer`, see each request's values over their
+//!    own.
+//! 4. A type that the compiler proved stays there, unless you choose a context with `run`, `bind` or
+//!    `detached`.
+//!
+//! An entry is handed a parameter whose type shows a future or a closure. For work inside a struct,
+//! there is [`Handover`]. To keep every scope from winning, there are
+//! [`in_current_context!`] for a closure and [`ContextExt::in_current_context`] for a future.
 //!
 //! # Features
 //!
-//! Both are on by default. Without them the library works on any executor.
+//! All are on by default. Without them the library works on any executor.
 //!
-//! - `tokio`: `spawn` and `spawn_blocking`.
+//! - `tokio`: `spawn` and `spawn_blocking`, and knowing another task from a scope's own work.
+//! - `rayon`: knowing when a thread may be running a job that it stole.
 //! - `futures`: streams and sinks can be bound, and `stream!` carries its context.
 #![warn(missing_docs)]
 

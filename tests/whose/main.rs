@@ -14,3 +14,4 @@ mod startup;
 mod support;
 mod tasks;
 mod ways_out;
+mod wording;
