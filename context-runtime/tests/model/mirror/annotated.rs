@@ -6,9 +6,11 @@ use std::thread;
 
 use context_runtime::{entry_context, with_context};
 
-use crate::model::Context;
-use crate::world::{Value, World};
+use super::model::Context;
+use super::world::{Value, World};
 
+// Behind these aliases an entry is not handed its work, and wins over it only in place. Handed work
+// is left to the properties.
 pub type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
 pub type Job = Box<dyn FnOnce() + Send>;
 
@@ -83,8 +85,12 @@ pub fn spawn_plain(task: Task, #[context] _unused: Option<&Unused>) -> Task {
 }
 
 #[with_context]
-pub fn spawn_annotated(world: World, task: Task, #[context] _unused: Option<&Unused>) -> Task {
-    Executor.spawn(async_function(world, task))
+pub fn spawn_isolate<const TYPE: usize>(
+    value: Value<TYPE>,
+    task: Task,
+    #[context] _unused: Option<&Unused>,
+) -> Task {
+    Executor.spawn(async_isolate(value, task))
 }
 
 #[with_context]

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::Arc;
 
-pub const TYPES: usize = 4;
+use crate::types::TYPES;
 
 /// A value's id. The real value should be alive exactly as long as this is.
 pub type Token = Arc<usize>;
@@ -114,9 +114,9 @@ impl Context {
         Thread::now().entering(self).run(work)
     }
 
-    /// How a pool's job runs.
+    /// How a pool's job runs: as if no scope were open beneath it.
     pub fn restore<R>(&self, work: impl FnOnce() -> R) -> R {
-        Thread { context: self.clone(), ..Thread::now() }.run(work)
+        Thread { context: self.clone(), open: Vec::new() }.run(work)
     }
 }
 
@@ -147,7 +147,16 @@ impl Scope {
         Self { made_in: Context::now().place, effect: Effect::Replaces, context, pending: None }
     }
 
-    /// Stands between an executor and a task that brings its own context.
+    pub fn in_current_context() -> Self {
+        Self { effect: Effect::Extends, ..Self::fixed(Context::now().values) }
+    }
+
+    /// A task or thread goes on in its spawner's place.
+    pub fn spawned() -> Self {
+        Self { context: Context::now(), ..Self::in_current_context() }
+    }
+
+    /// What is left of a spawn that has let go of its context.
     pub fn barrier() -> Self {
         Self { made_in: fresh_place(), ..Self::fixed(Values::default()) }
     }

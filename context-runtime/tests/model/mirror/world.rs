@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use context_runtime::{try_get, Snapshot};
 
-use crate::annotated::{Job, Task};
-use crate::model::{Context, Token, Values, TYPES};
+use super::annotated::{Job, Task};
+use super::model::{Context, Token, Values};
+use crate::types::{for_type, TYPES};
 
 /// How many steps a program takes before it stops growing.
 const STEPS: u32 = 120;
@@ -21,20 +22,6 @@ impl<const TYPE: usize> Drop for Value<TYPE> {
         self.world.state().ledger[self.id].drops += 1;
     }
 }
-
-/// Evaluates `$body` with `$slot` as the constant `$type`.
-macro_rules! for_type {
-    ($type:ident = $slot:expr => $body:expr) => {
-        for_type!(@each $type, $slot, $body, 0 1 2 3)
-    };
-    (@each $type:ident, $slot:expr, $body:expr, $($index:literal)*) => {
-        match $slot {
-            $($index => { const $type: usize = $index; $body })*
-            other => unreachable!("there is no type {other}"),
-        }
-    };
-}
-pub(crate) use for_type;
 
 #[derive(Default)]
 pub struct Log {

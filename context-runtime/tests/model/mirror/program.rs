@@ -8,9 +8,10 @@ use std::thread;
 
 use context_runtime::{detached, scope, sync_scope, try_get, ContextExt, Envelope, Snapshot};
 
-use crate::annotated::{self, Job, Task};
-use crate::model::{Context, Effect, Pending, Scope, Values, TYPES};
-use crate::world::{for_type, Log, Value, World};
+use super::annotated::{self, Job, Task};
+use super::model::{Context, Effect, Pending, Scope, Values};
+use super::world::{Log, Value, World};
+use crate::types::{for_type, TYPES};
 
 /// The payload of the panics that a program means to raise.
 struct Planned;
@@ -190,7 +191,7 @@ fn call(world: &World, job: Job) {
         }
         Detached => Scope::fixed(Values::default()).run(false, || detached(job)),
         InSpawnedThread => {
-            let mut model = Scope::fixed(Context::now().values);
+            let mut model = Scope::spawned();
             rethrow(annotated::spawn_thread(Box::new(move || model.run(false, job))));
         }
     }
@@ -199,6 +200,8 @@ fn call(world: &World, job: Job) {
 enum Rule {
     Carried(Context),
     Scope(Scope),
+    /// The spawn of a future that has a context of its own.
+    UntilFirstPoll(Scope),
 }
 
 /// Applies the model's rule around each poll of a real future, and around its drop.
@@ -211,7 +214,9 @@ impl Mirror {
     fn run<R>(&mut self, dropping: bool, work: impl FnOnce(&mut Option<Task>) -> R) -> R {
         match &mut self.rule {
             Rule::Carried(context) => context.carry(|| work(&mut self.real)),
-            Rule::Scope(scope) => scope.run(dropping, || work(&mut self.real)),
+            Rule::Scope(scope) | Rule::UntilFirstPoll(scope) => {
+                scope.run(dropping, || work(&mut self.real))
+            }
         }
     }
 }
@@ -220,7 +225,11 @@ impl Future for Mirror {
     type Output = ();
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut task::Context<'_>) -> Poll<()> {
-        self.run(false, |real| real.as_mut().unwrap().as_mut().poll(cx))
+        let poll = self.run(false, |real| real.as_mut().unwrap().as_mut().poll(cx));
+        if let Rule::UntilFirstPoll(_) = self.rule {
+            self.rule = Rule::Scope(Scope::barrier());
+        }
+        poll
     }
 }
 
@@ -248,7 +257,7 @@ enum TaskKind {
     Bound,
     InCurrentContext,
     SpawnedPlain,
-    SpawnedAnnotated,
+    SpawnedIsolate,
 }
 
 fn task(world: &World) -> Task {
@@ -257,9 +266,8 @@ fn task(world: &World) -> Task {
         0..3 => &[PlainTask, PlainTask, ShelvedTask],
         3..5 => &[AsyncFunction, AsyncBlock],
         5..8 => &[Within(Function), Within(Entry), Within(IsolateEntry)],
-        _ => &[Bound, InCurrentContext, SpawnedPlain, SpawnedAnnotated],
+        _ => &[Bound, InCurrentContext, SpawnedPlain, SpawnedIsolate],
     };
-    let here = || Scope::fixed(Context::now().values);
     match world.choose(kinds) {
         PlainTask => Box::pin(async_steps(ReadsOnDrop(world.clone()))),
         ShelvedTask => world.take(|shelf| &mut shelf.tasks).unwrap_or_else(|| task(world)),
@@ -280,11 +288,14 @@ fn task(world: &World) -> Task {
             let (real, values) = snapshot(world);
             scoped(Scope::fixed(values), real.bind(task(world)))
         }
-        InCurrentContext => scoped(here(), task(world).in_current_context()),
-        SpawnedPlain => scoped(here(), annotated::spawn_plain(task(world))),
-        SpawnedAnnotated => {
-            let real = annotated::spawn_annotated(world.clone(), task(world));
-            scoped(Scope::barrier(), carried(real))
+        InCurrentContext => scoped(Scope::in_current_context(), task(world).in_current_context()),
+        SpawnedPlain => scoped(Scope::spawned(), annotated::spawn_plain(task(world))),
+        SpawnedIsolate => {
+            let (inner, (model, slot, id)) = (task(world), adding(world, IsolateEntry));
+            let real =
+                for_type!(TYPE = slot => annotated::spawn_isolate(world.value::<TYPE>(id), inner));
+            let rule = Rule::UntilFirstPoll(Scope::spawned());
+            Box::pin(Mirror { rule, real: Some(scoped(model, real)) })
         }
     }
 }
