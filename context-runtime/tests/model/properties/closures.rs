@@ -32,15 +32,14 @@ pub fn make(run: Run, work: Work, #[context] _unused: Option<&Unused>) -> Job {
 }
 
 fn make_from(origin: Origin, run: Run, work: Work) -> Job {
-    let in_entry = |Value { slot, id }, run, work| for_type!(TYPE = slot => made_in_entry(Installed::<TYPE>(id), || make(run, work)));
     match origin {
         Origin::Here => make(run, work),
         Origin::Pinned => {
             let here = Snapshot::current();
             Box::new(move || here.run(|| make(run, work)()))
         }
-        Origin::Child(value) => in_entry(value, run, work),
-        Origin::Stranger(value) => detached(|| in_entry(value, run, work)),
+        Origin::Child(value) => made_in_entry(value, || make(run, work)),
+        Origin::Stranger(value) => detached(|| made_in_entry(value, || make(run, work))),
     }
 }
 

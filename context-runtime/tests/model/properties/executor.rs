@@ -15,7 +15,7 @@ thread_local!(static WAITING: RefCell<VecDeque<LocalBoxFuture<'static, ()>>> = R
 pub enum Executor {
     /// Its tasks are bare futures, with no ids that the library could tell them by.
     Queue,
-    /// Its tasks are tokio's. Each has a set to itself, because a set can't be polled within itself.
+    /// Its tasks are tokio's. Each has its own set, since a set can't be polled within itself.
     LocalSets,
 }
 

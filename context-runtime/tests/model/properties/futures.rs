@@ -36,12 +36,11 @@ async fn annotated_steps(run: Run, steps: Steps, #[context] _unused: Option<&Unu
 }
 
 fn make_from(origin: Origin, run: Run, work: Work) -> Task {
-    let in_entry = |Value { slot, id }, run, work| for_type!(TYPE = slot => made_in_entry(Installed::<TYPE>(id), || make(run, work)));
     match origin {
         Origin::Here => make(run, work),
         Origin::Pinned => Box::pin(make(run, work).in_current_context()),
-        Origin::Child(value) => in_entry(value, run, work),
-        Origin::Stranger(value) => detached(|| in_entry(value, run, work)),
+        Origin::Child(value) => made_in_entry(value, || make(run, work)),
+        Origin::Stranger(value) => detached(|| made_in_entry(value, || make(run, work))),
     }
 }
 

@@ -1,4 +1,6 @@
 //! Prints a program. `v2=7` is the value 7 of type 2, and `work` is where the errand's work runs.
+//!
+//! The value 0 is a bystander's, and is in no program.
 
 use std::fmt::{Display, Formatter, Result};
 

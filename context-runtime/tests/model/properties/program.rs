@@ -41,7 +41,7 @@ pub enum Origin {
 pub enum Route {
     /// The work is called or awaited.
     Run,
-    /// A function with no attribute moves it to a thread or a tokio task, if the schedule has those.
+    /// A function with no attribute moves it to a thread or tokio task, if the schedule has any.
     Helper,
     Via(Arc<Leg>),
 }

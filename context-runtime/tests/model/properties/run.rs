@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use context_runtime::{entry_context, try_get};
 
+use super::program::Value;
 use crate::types::{for_type, TYPES};
 
 /// The id of the value that was found, for each type.
@@ -46,8 +47,8 @@ impl<Spawner> Run<Spawner> {
     }
 }
 
-/// No program descends from the request that has this value.
-const BYSTANDER: usize = usize::MAX;
+/// No program descends from the request that has this value. Their own ids start at one.
+const BYSTANDER: usize = 0;
 
 /// A request that drives an executor or helps a pool, and so has others' work run inside it.
 #[entry_context(init: Installed<0> = Installed(BYSTANDER))]
@@ -55,8 +56,12 @@ pub fn as_bystander(drive: impl FnOnce()) {
     drive();
 }
 
-/// An entry that makes some work and returns it.
-#[entry_context(init = value)]
-pub fn made_in_entry<const TYPE: usize, W>(value: Installed<TYPE>, make: impl FnOnce() -> W) -> W {
-    make()
+/// Makes some work in an entry that installs `value`, and returns the work.
+pub fn made_in_entry<W>(value: Value, make: impl FnOnce() -> W) -> W {
+    #[entry_context(init = value)]
+    fn entry<const TYPE: usize, W>(value: Installed<TYPE>, make: impl FnOnce() -> W) -> W {
+        make()
+    }
+
+    for_type!(TYPE = value.slot => entry(Installed::<TYPE>(value.id), make))
 }
