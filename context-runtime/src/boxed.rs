@@ -5,16 +5,14 @@
 //! downcast, so our wrappers are listed by address, and one that comes back is changed in place.
 
 use std::collections::BTreeMap;
-use std::future::Future;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::mem;
 use std::ops::Deref;
-use std::pin::Pin;
 use std::ptr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
-use std::task::{Context, Poll};
 
-use crate::handover::Handover;
+use crate::handover::{Handover, Reuse};
+use crate::raw::Around;
 
 /// The part of a wrapper that can be reached from outside its box.
 #[derive(Debug)]
@@ -54,8 +52,13 @@ fn identify<T: ?Sized>(content: &T) -> (usize, u64) {
 
 impl Boxed {
     /// Has `work` run through `handover`. If it must be wrapped for that, `wrap` does it.
-    pub fn hand_over<P: Deref>(handover: Handover, work: P, wrap: impl FnOnce(P, Self) -> P) -> P {
-        if Self::inside(&*work).is_some_and(|slot| redirect(&slot, &handover)) {
+    pub(crate) fn hand_over<P: Deref>(
+        handover: Handover,
+        reuse: Reuse,
+        work: P,
+        wrap: impl FnOnce(P, Self) -> P,
+    ) -> P {
+        if Self::inside(&*work).is_some_and(|slot| redirect(&slot, &handover, reuse)) {
             return work;
         }
         let slot = Arc::new(Mutex::new(Slot { handover, address: 0 }));
@@ -72,8 +75,8 @@ impl Boxed {
         list.get(&address).filter(|listing| listing.pointer_hash == pointer_hash)?.slot.upgrade()
     }
 
-    pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
-        self.handover().run(work)
+    pub fn call<R>(&self, reuse: Reuse, work: impl FnOnce() -> R) -> R {
+        self.handover().call(reuse, work)
     }
 
     fn handover(&self) -> Handover {
@@ -82,8 +85,8 @@ impl Boxed {
 }
 
 /// Returns whether the wrapper now does what one around it would.
-fn redirect(slot: &Mutex<Slot>, outer: &Handover) -> bool {
-    let Some(both) = lock(slot).handover.within(outer) else { return false };
+fn redirect(slot: &Mutex<Slot>, outer: &Handover, reuse: Reuse) -> bool {
+    let Some(both) = lock(slot).handover.within(outer, reuse) else { return false };
     // Dropped after the lock is released, since values may go with it.
     let _earlier = mem::replace(&mut lock(slot).handover, both);
     true
@@ -99,31 +102,20 @@ impl Drop for Boxed {
     }
 }
 
-/// The wrapper for a boxed future.
-pub(crate) struct BoxedFuture<F: ?Sized> {
-    future: Option<Pin<Box<F>>>,
+/// Runs a boxed future through its wrapper's handover.
+pub(crate) struct Polls {
     boxed: Boxed,
-    is_first_poll: bool,
+    is_first: bool,
 }
 
-impl<F: ?Sized> BoxedFuture<F> {
-    pub(crate) fn new(future: Pin<Box<F>>, boxed: Boxed) -> Self {
-        Self { future: Some(future), boxed, is_first_poll: true }
+impl Polls {
+    pub(crate) fn new(boxed: Boxed) -> Self {
+        Self { boxed, is_first: true }
     }
 }
 
-impl<F: Future + ?Sized> Future for BoxedFuture<F> {
-    type Output = F::Output;
-
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let Self { future, boxed, is_first_poll } = self.get_mut();
-        let future = future.as_mut().expect("it is there until the wrapper is dropped");
-        boxed.handover().poll(mem::take(is_first_poll), || future.as_mut().poll(cx))
-    }
-}
-
-impl<F: ?Sized> Drop for BoxedFuture<F> {
-    fn drop(&mut self) {
-        self.boxed.handover().poll(self.is_first_poll, || self.future = None);
+impl Around for Polls {
+    fn around<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        self.boxed.handover().poll(mem::take(&mut self.is_first), work)
     }
 }

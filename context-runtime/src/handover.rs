@@ -9,10 +9,23 @@ use std::task::{Context, Poll};
 use pin_project_lite::pin_project;
 
 use crate::context::Winner;
+use crate::executor::may_steal_jobs;
 use crate::job::Offer;
+use crate::own_context;
 use crate::place::Place;
 use crate::raw::{covering, Capture, Covers, Effect, Frame, Link, Reach};
-use crate::{own_context, startup};
+use crate::startup::is_called_on_purpose;
+
+/// Whether handed work can be run again, as its type says.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reuse {
+    /// It is a future or an `FnOnce`.
+    Never,
+    /// Only while the entry's caller lasts, so a request that calls it may have stolen it as a job.
+    Lent,
+    /// At any later time.
+    Stored,
+}
 
 /// Lets an entry win over work that it was handed inside a struct, on any task or thread.
 ///
@@ -45,6 +58,8 @@ pub struct Handover {
     context: Capture,
     reach: Reach,
     offer: Offer,
+    /// Whether the entry gives the work itself to a pool.
+    is_job: bool,
 }
 
 impl Handover {
@@ -57,7 +72,12 @@ impl Handover {
     /// assert_eq!(handover.run(|| *try_get::<char>().unwrap()), 'a');
     /// ```
     pub fn current() -> Self {
-        Self { context: Capture::now(), reach: Reach::current(), offer: Offer::for_handed_work() }
+        Self {
+            context: Capture::now(),
+            reach: Reach::current(),
+            offer: Offer::for_handed_work(),
+            is_job: false,
+        }
     }
 
     /// Calls `work` under the handover's context.
@@ -69,10 +89,7 @@ impl Handover {
     /// assert_eq!(worker.join().unwrap(), 'a');
     /// ```
     pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
-        // An entry that starts a server is handed the handlers, which must see their requests.
-        let serves =
-            |place| [place].into_iter().chain(self.nearest()).any(startup::serves_current_request);
-        self.run_unless(serves, self.offer, work)
+        self.run_unless(|_| false, self.offer, work)
     }
 
     /// Wraps a future so that it runs and drops under the handover's context.
@@ -89,8 +106,31 @@ impl Handover {
         Handed::new(self.clone(), future)
     }
 
-    fn nearest(&self) -> Option<Place> {
-        self.reach.iter().next().map(|(place, _)| place)
+    /// Calls a closure that an entry was handed. One that can be called again may be a handler or
+    /// a hook, and when another request calls it, it is not the entry that runs it.
+    pub(crate) fn call<R>(&self, reuse: Reuse, work: impl FnOnce() -> R) -> R {
+        if self.is_job && may_steal_jobs() {
+            let _in_job = self.context.enter_spawned();
+            return self.run(work);
+        }
+        if reuse == Reuse::Never || !self.is_among_strangers() {
+            return self.run(work);
+        }
+        let is_on_purpose = is_called_on_purpose();
+        if Frame::current().descends_from(&self.context.frame) {
+            self.run_unless(|_| is_on_purpose, self.offer, work)
+        } else if is_on_purpose || reuse == Reuse::Stored {
+            work()
+        } else {
+            self.run(work)
+        }
+    }
+
+    /// Whether the current context is some request's, and is not this one or one that covers it.
+    fn is_among_strangers(&self) -> bool {
+        let current = Place::current();
+        !(current == self.context.place || current == Place::ROOT || current.is_main())
+            && covering(self.context.place).is_none()
     }
 
     /// The work runs like a closure that was written where the handover was taken, so a scope
@@ -111,6 +151,10 @@ impl Handover {
         Link::around(Place::current(), Covers::Handed(reach), work)
     }
 
+    pub(crate) fn for_a_pool(self) -> Self {
+        Self { is_job: true, ..self }
+    }
+
     /// Makes a handover that was taken at an entry's call the entry's own, once the `init`s have run.
     pub(crate) fn move_into_entry(&mut self, effect: Effect) {
         self.context = Capture::now();
@@ -118,10 +162,12 @@ impl Handover {
     }
 
     /// One handover that has the effect of `outer` around this one, if there is such.
-    pub(crate) fn within(&self, outer: &Self) -> Option<Self> {
+    pub(crate) fn within(&self, outer: &Self, reuse: Reuse) -> Option<Self> {
         let place = self.context.place;
         match outer.reach.iter().find(|(reached, _)| *reached == place) {
-            None => Some(self.clone()),
+            // Work for one run stays with the request that handed it over first.
+            None if reuse == Reuse::Never => Some(self.clone()),
+            None => Some(outer.clone()),
             Some((_, Effect::Isolates))
                 if !outer.context.frame.has_every_type_of(&self.context.frame) =>
             {
@@ -131,6 +177,7 @@ impl Handover {
                 context: outer.context.clone(),
                 reach: self.reach.through(effect),
                 offer: self.offer,
+                is_job: outer.is_job,
             }),
         }
     }

@@ -65,6 +65,12 @@ impl Offered {
         Offer::ToEntry(Place::current()).make()
     }
 
+    /// For a plain entry that calls its closure in place, and so needs no wrapper to win over it.
+    #[inline]
+    pub fn to_this_entry() -> Self {
+        Offer::for_handed_work().make()
+    }
+
     /// For a call in which nothing but jobs can open a scope, should it be a pool's after all.
     #[inline]
     pub fn to_scopes() -> Self {

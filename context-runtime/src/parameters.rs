@@ -9,13 +9,14 @@ use std::ops::Deref;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use crate::boxed::{Boxed, BoxedFuture};
+use crate::boxed::{Boxed, Polls};
 use crate::entry::{Isolation, Returning};
-use crate::handover::{Handed, Handover};
+use crate::handover::{Handed, Handover, Reuse};
+use crate::raw::Rebox;
 use crate::scoped::Scoped;
 
 /// The first step for a closure, whose wrapper only the macro can write.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Call(Handover);
 
 impl Call {
@@ -23,14 +24,58 @@ impl Call {
         Self(Handover::current())
     }
 
-    pub fn hand_over(mut self, isolation: impl Isolation) -> Handover {
+    pub fn for_a_pool(self) -> Self {
+        Self(self.0.for_a_pool())
+    }
+
+    pub fn hand_over(mut self, isolation: impl Isolation) -> Self {
         self.0.move_into_entry(isolation.effect());
-        self.0
+        self
+    }
+
+    pub fn call<R>(&self, reuse: Reuse, work: impl FnOnce() -> R) -> R {
+        self.0.call(reuse, work)
+    }
+
+    pub fn bind<F: Future>(&self, future: F) -> Handed<F> {
+        self.0.bind(future)
+    }
+}
+
+/// Boxes a closure again, if the types `T` in its signature allow that.
+///
+/// A `Box<dyn Fn(T)>` fits in another such box only if `T` is `'static`, and the macro can't see
+/// whether `T` is a type or a parameter of the impl. Method lookup can't ask for a lifetime, but it
+/// can ask for `Unpin`, which nearly every type has and a bare type parameter has not.
+#[derive(Debug)]
+pub struct Concrete<T>(PhantomData<T>);
+
+impl<T> Concrete<T> {
+    pub const PROBE: Self = Self(PhantomData);
+}
+
+impl<T: Unpin> Concrete<T> {
+    pub fn box_again<P: Deref>(
+        &self,
+        call: Call,
+        reuse: Reuse,
+        work: P,
+        wrap: impl FnOnce(P, Boxed) -> P,
+    ) -> P {
+        Boxed::hand_over(call.0, reuse, work, wrap)
+    }
+}
+
+impl<T> Deref for Concrete<T> {
+    type Target = Otherwise;
+
+    fn deref(&self) -> &Otherwise {
+        &Otherwise
     }
 }
 
 /// The first step for what is named like a future. Method lookup tells whether it is one: the
-/// types that are not dereference to [`NoFuture`], which leaves them as they are.
+/// types that are not dereference to [`Otherwise`].
 #[derive(Debug)]
 pub struct Receive<T>(PhantomData<T>);
 
@@ -88,30 +133,16 @@ impl<F: IntoFuture> IntoFuture for HandedLater<F> {
     }
 }
 
-macro_rules! receive_boxed {
-    ($($marker:ident)*) => {
-        impl<'a, T: 'a> Receive<Pin<Box<dyn Future<Output = T> $(+ $marker)* + 'a>>> {
-            #[allow(clippy::type_complexity)]
-            pub fn boxed(
-                &self,
-                work: Pin<Box<dyn Future<Output = T> $(+ $marker)* + 'a>>,
-            ) -> Received<Pin<Box<dyn Future<Output = T> $(+ $marker)* + 'a>>> {
-                Received {
-                    call: Call::now(),
-                    work,
-                    wrap: |handover, work| {
-                        Boxed::hand_over(handover, work, |work, boxed| {
-                            Box::pin(BoxedFuture::new(work, boxed))
-                        })
-                    },
-                }
-            }
-        }
-    };
+impl<F: Rebox + ?Sized> Receive<Pin<Box<F>>> {
+    pub fn boxed(&self, work: Pin<Box<F>>) -> Received<Pin<Box<F>>> {
+        let wrap = |handover, work| {
+            Boxed::hand_over(handover, Reuse::Never, work, |work, boxed| {
+                F::rebox(work, Polls::new(boxed))
+            })
+        };
+        Received { call: Call::now(), work, wrap }
+    }
 }
-receive_boxed!();
-receive_boxed!(Send);
-receive_boxed!(Send Sync);
 
 #[derive(Debug)]
 pub struct Received<T, Wrapped = T> {
@@ -122,28 +153,33 @@ pub struct Received<T, Wrapped = T> {
 
 impl<T, Wrapped> Received<T, Wrapped> {
     pub fn hand_over(self, isolation: impl Isolation) -> Wrapped {
-        (self.wrap)(self.call.hand_over(isolation), self.work)
+        (self.wrap)(self.call.hand_over(isolation).0, self.work)
     }
 }
 
+/// Leaves a parameter as it is.
 #[derive(Debug)]
-pub struct NoFuture;
+pub struct Otherwise;
 
 impl<T> Deref for Receive<T> {
-    type Target = NoFuture;
+    type Target = Otherwise;
 
-    fn deref(&self) -> &NoFuture {
-        &NoFuture
+    fn deref(&self) -> &Otherwise {
+        &Otherwise
     }
 }
 
-impl NoFuture {
+impl Otherwise {
     pub fn future<T>(&self, other: T) -> Untouched<T> {
         Untouched(other)
     }
 
     pub fn returned<T>(&self, _: Returning, other: T) -> T {
         other
+    }
+
+    pub fn box_again<P, Q>(&self, _: Call, _: Reuse, work: P, _: impl FnOnce(P, Boxed) -> Q) -> P {
+        work
     }
 
     pub fn convertible<T>(&self, other: T) -> Untouched<T> {

@@ -1,6 +1,7 @@
 //! What generated code calls. None of it is public API, and all of it is safe to misuse.
 
 pub use core::future::Future;
+pub use core::marker::PhantomData;
 pub use core::pin::pin;
 pub use std::boxed::Box;
 
@@ -8,15 +9,15 @@ pub use context_macros::{apply, declare_default_context, pin_closure};
 
 pub use crate::__block as block;
 pub use crate::bound::pin_future;
-pub use crate::boxed::Boxed;
 pub use crate::carried::Carried;
 pub use crate::entry::{
     install, install_shared, isolate, make_global, start_main, Entry, Inheriting, Isolated,
     PlainEntry, Returning,
 };
+pub use crate::handover::Reuse;
 pub use crate::hint::{consume, unreachable, Never, Signature};
 pub use crate::job::Offered;
-pub use crate::parameters::{receive, Call};
+pub use crate::parameters::{receive, Call, Concrete};
 pub use crate::probe::{probe, Chain};
 pub use crate::proof::{
     prove, AddToTheTraitsContextList, Caller, ContextValue, DefaultSet, Has, InScope,

@@ -48,21 +48,13 @@ impl RequestMark {
 
 /// Whether a closure that was written in `place` should see the current values over its own.
 pub(crate) fn defers_to_caller(place: Place) -> bool {
-    if place.is_main() {
-        is_called_on_purpose()
-    } else {
-        serves_current_request(place)
-    }
-}
-
-/// Whether the caller is a request that came through a layer, and `place` is `main` or a layer's.
-pub(crate) fn serves_current_request(place: Place) -> bool {
-    let mark = Ref::<RequestMark>::from_frame(&Frame::current());
-    mark.is_some_and(|mark| mark.is_served_from(place)) && is_called_on_purpose()
+    let mark = || Ref::<RequestMark>::from_frame(&Frame::current());
+    (place.is_main() || mark().is_some_and(|mark| mark.is_served_from(place)))
+        && is_called_on_purpose()
 }
 
 /// Not from another task or a stolen job, for which the current values are there by chance.
-fn is_called_on_purpose() -> bool {
+pub(crate) fn is_called_on_purpose() -> bool {
     Link::is_any_open_in_this_task() && !may_steal_jobs()
 }
 

@@ -95,7 +95,7 @@ async fn async_closures() {
         elsewhere(move || block_on(work(10))) + 100
     }
     #[entry_context(init = Tenant(2))]
-    async fn twice(work: impl AsyncFn() -> u32 + Send + 'static) -> u32 {
+    async fn twice(work: impl AsyncFn() -> u32 + Send + Sync + 'static) -> u32 {
         work().await + elsewhere(move || block_on(work()))
     }
 
@@ -208,7 +208,7 @@ fn an_unbound_parameter_is_left_as_it_is() {
 
     let mut hooks = Hooks::new();
     register(&mut hooks, Box::new(peek), Box::new(peek));
-    assert_eq!(run_as(2, || [hooks[0](), hooks[1]()]), [Some(1), Some(2)]);
+    assert_eq!([hooks[0](), hooks[1]()], [Some(1), None]);
 }
 
 #[test]
@@ -228,4 +228,83 @@ fn what_only_looks_like_a_future_is_left_as_it_is() {
     }
 
     assert_eq!(add(BoxFuture(1), BoxFuture(2)), 3);
+}
+
+#[tokio::test]
+#[entry_context(init = Tenant(1))]
+async fn the_future_that_a_closure_gives() {
+    #[entry_context(init = Tenant(2))]
+    async fn start<F, Fut>(make: F) -> u32
+    where
+        F: FnOnce() -> Fut,
+        Fut: Future<Output = u32> + Send + 'static,
+    {
+        tokio::spawn(make()).await.unwrap()
+    }
+
+    let made_earlier = query();
+    assert_eq!([start(async || query().await).await, start(|| made_earlier).await], [2, 2]);
+}
+
+#[test]
+#[entry_context(init = Tenant(1))]
+fn boxes_whose_types_need_not_be_static() {
+    struct Bus<Message, Reply> {
+        hooks: Vec<Box<dyn Fn(Message) -> u32>>,
+        replies: Vec<BoxFuture<'static, Reply>>,
+    }
+    impl<Message, Reply> Bus<Message, Reply> {
+        #[entry_context(init = Tenant(2))]
+        fn add(&mut self, hook: Box<dyn Fn(Message) -> u32>, reply: BoxFuture<'static, Reply>) {
+            self.hooks.push(hook);
+            self.replies.push(reply);
+        }
+    }
+    #[entry_context(init = Tenant(2))]
+    async fn length(text: BoxFuture<'_, &str>) -> usize {
+        text.map(str::len).await
+    }
+
+    let mut bus = Bus { hooks: Vec::new(), replies: Vec::new() };
+    bus.add(Box::new(|text: &str| text.len() as u32), query().boxed());
+    assert_eq!((bus.hooks[0]("abc"), block_on(bus.replies.remove(0))), (3, 2));
+    assert_eq!(block_on(length(async { "ab" }.boxed())), 2);
+}
+
+#[test]
+#[entry_context(init = Tenant(1))]
+fn recursion_through_methods_and_async_helpers() {
+    struct Node(u32, Vec<Node>);
+    impl Node {
+        #[entry_context(init = Tenant(self.0))]
+        fn sum(&self, read: impl Fn() -> u32 + Clone + Send + 'static) -> u32 {
+            read() + self.1.iter().map(move |child| child.sum(read.clone())).sum::<u32>()
+        }
+    }
+    #[entry_context(init = Tenant(node.0))]
+    async fn visit(node: &Node, each: &mut impl FnMut()) {
+        each();
+        Box::pin(children(node, each)).await;
+    }
+    async fn children(node: &Node, each: &mut impl FnMut()) {
+        for child in &node.1 {
+            visit(child, each).await;
+        }
+    }
+
+    let (tree, mut seen) = (Node(2, vec![Node(3, Vec::new())]), Vec::new());
+    assert_eq!(tree.sum(|| tenant() * 10), 50);
+    block_on(visit(&tree, &mut || seen.push(tenant())));
+    assert_eq!(seen, [2, 3]);
+}
+
+#[test]
+#[forbid(unused_mut)]
+fn a_reference_keeps_its_pattern() {
+    #[entry_context(init = Tenant(2))]
+    fn twice(mut work: &mut (dyn FnMut() -> Option<u32> + Send)) -> [Option<u32>; 2] {
+        [elsewhere(&mut work), elsewhere(work)]
+    }
+
+    assert_eq!(twice(&mut peek), [Some(2); 2]);
 }

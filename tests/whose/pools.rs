@@ -149,3 +149,22 @@ fn a_job_sees_the_same_on_the_thread_that_submitted_it() {
 
     assert_eq!([pool(1).install(request), pool(4).install(request), request()], [[1; 50]; 3]);
 }
+
+#[test]
+fn handed_work_that_is_itself_the_job() {
+    #[entry_context(init = Tenant(2))]
+    fn beside_a_thief(work: impl FnOnce() -> u32 + Send) -> u32 {
+        rayon::join(|| steal_as(3), work).1
+    }
+    #[entry_context(init = Tenant(2))]
+    fn each(work: impl Fn(u32) -> u32 + Send + Sync + 'static) -> Vec<u32> {
+        (3..19).into_par_iter().map(work).collect()
+    }
+    #[entry_context(init = Tenant(1))]
+    fn request() {
+        assert_eq!(beside_a_thief(|| tenant() + 10), 12);
+        assert_eq!(each(|item| (tenant(), steal_as(item)).0), [2; 16]);
+    }
+
+    pool(1).install(request);
+}

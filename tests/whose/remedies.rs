@@ -138,3 +138,28 @@ fn a_closure_in_a_scope_that_a_macro_opens_is_move() {
     let base = 10;
     assert_eq!(as_tenant!(2, elsewhere(move || tenant() + base)), 12);
 }
+
+#[tokio::test]
+#[entry_context(init = Tenant(1))]
+async fn work_for_an_isolate_entry_is_made_inside_the_wrapper() {
+    #[entry_context(isolate, init = Admin)]
+    async fn background(work: impl Future<Output = u32>) -> u32 {
+        work.await
+    }
+
+    assert_eq!(await_as(2, async { background(query()).await }).await, 2);
+}
+
+#[test]
+fn a_wrapper_with_one_of_rayons_names_that_runs_its_closure_later_is_an_entry() {
+    #[entry_context(init = Tenant(2))]
+    async fn broadcast(work: impl FnOnce() -> u32) -> u32 {
+        work()
+    }
+    #[entry_context(init = Tenant(1))]
+    fn request() -> u32 {
+        futures::executor::block_on(broadcast(|| tenant() + 10))
+    }
+
+    assert_eq!(pool(1).install(request), 12);
+}

@@ -35,19 +35,28 @@ async fn it_wins_over_what_it_is_handed() {
 #[tokio::test]
 #[entry_context(init = Tenant(1))]
 async fn it_takes_on_a_wrappers_values() {
+    struct Query {
+        base: u32,
+    }
+    impl Query {
+        async fn run(self) -> u32 {
+            self.base + peek().unwrap()
+        }
+    }
     #[with_context(Tenant)]
     #[entry_context(init = 's')]
     fn boxed(form: u8) -> BoxFuture<'static, u32> {
         match form {
             0 => Box::pin(query()),
             1 => Box::pin(async { query().await }),
+            2 => Query { base: 0 }.run().boxed(),
             _ => query().boxed(),
         }
     }
 
     assert_eq!(scope(Tenant(2), traced()).await, 2);
     assert_eq!(task_as(3, traced()).await, 3);
-    for form in 0..3 {
+    for form in 0..4 {
         assert_eq!(scope(Tenant(4), boxed(form)).await, 4);
     }
 }

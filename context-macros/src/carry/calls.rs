@@ -8,6 +8,7 @@ use syn::{Expr, Token};
 use super::closures::{Placement, Site};
 use super::macros::awaits;
 use super::pools::Pool;
+use super::reuse::referent;
 use super::{Carrier, chains, take_outer};
 use crate::syntax::{
     as_variable, callee_names, ends_with, first_span, generate, generate_at, plain_expr,
@@ -123,7 +124,7 @@ impl Carrier<'_> {
             self.bind_spawned(call);
             return TokenStream::new();
         };
-        let is_job = |argument: &Expr| match plain_expr(argument) {
+        let is_job = |argument: &Expr| match plain_expr(referent(argument)) {
             Expr::Closure(closure) => closure.attrs.is_empty(),
             other => as_variable(other).is_some_and(|name| self.jobs.contains(&name.to_string())),
         };

@@ -22,6 +22,7 @@ use syn::{Attribute, Block, Expr, Signature, Stmt};
 use self::closures::Site;
 pub(crate) use self::macros::strip_unbound;
 pub(crate) use self::pinned::pin_closure;
+pub(crate) use self::pools::gives_to_pool;
 use self::variables::Variables;
 pub(crate) use self::variables::pattern_names;
 use crate::plan::Plan;
@@ -67,7 +68,13 @@ pub(crate) fn body(tokens: TokenStream, surroundings: &Surroundings) -> Carried 
         lends_capture: false,
         depth: 0,
         changes: 0,
-        jobs: BTreeSet::new(),
+        jobs: surroundings
+            .plan
+            .handed
+            .iter()
+            .filter(|it| it.is_job())
+            .map(|it| it.name.to_string())
+            .collect(),
         in_unknown_macro: false,
     };
     let statements = match parsed {

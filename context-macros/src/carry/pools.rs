@@ -4,10 +4,13 @@
 //! own wrapper, an offer lets that win all the same.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use syn::Expr;
+use syn::parse::Parser;
+use syn::visit::{self, Visit};
+use syn::{Block, Expr};
 
+use super::reuse::referent;
 use super::variables::Variables;
-use crate::syntax::{as_variable, ends_with, generate, generated_at, plain_expr};
+use crate::syntax::{as_variable, callee_names, ends_with, generate, generated_at, plain_expr};
 
 pub(super) const TASK_SPAWNERS: &[&str] = &["spawn", "spawn_local", "spawn_local_on", "spawn_on"];
 const JOB_SPAWNERS: &[&str] =
@@ -38,6 +41,32 @@ pub(super) fn is_parallel(expr: &Expr, variables: &Variables) -> bool {
         }
         expr => as_variable(expr).is_some_and(|name| variables.is_parallel(name)),
     }
+}
+
+/// Whether `body` has the variable `name`, or a reference to it, as the argument of a pool.
+pub(crate) fn gives_to_pool(body: &TokenStream, name: &Ident) -> bool {
+    struct Finds<'a> {
+        name: &'a Ident,
+        variables: Variables,
+        found: bool,
+    }
+    impl Visit<'_> for Finds<'_> {
+        fn visit_expr(&mut self, expr: &Expr) {
+            if let Expr::Call(syn::ExprCall { args, .. })
+            | Expr::MethodCall(syn::ExprMethodCall { args, .. }) = expr
+            {
+                self.found |= args.iter().any(|it| as_variable(referent(it)) == Some(self.name))
+                    && Pool::of(expr, &callee_names(expr), &self.variables).is_some();
+            }
+            visit::visit_expr(self, expr);
+        }
+    }
+
+    let statements = Block::parse_within.parse2(body.clone()).unwrap_or_default();
+    let mut finds = Finds { name, variables: Variables::default(), found: false };
+    statements.iter().for_each(|statement| finds.variables.visit_stmt(statement));
+    statements.iter().for_each(|statement| finds.visit_stmt(statement));
+    finds.found
 }
 
 impl Pool {

@@ -217,7 +217,8 @@ impl Carrier<'_> {
         let Some(policy) = self.returning_entry().filter(|_| !is_unbound(future)) else { return };
         let (private, span) = (self.private, first_span(future));
         self.visit_expr_mut(future);
-        let probed = generate_at!(span=> match #future { __future => #private::receive(&__future).returned(#policy, __future) });
+        let value = plain_expr(future);
+        let probed = generate_at!(span=> match (#value) { __future => #private::receive(&__future).returned(#policy, __future) });
         self.replace(future, generate_at!(span=> (#probed)));
     }
 

@@ -11,7 +11,7 @@ use super::calls::{arguments_mut, is_boxing, is_closure};
 use super::closures::Site;
 use super::pools::{self, Pool};
 use super::variables::{Captures, Variables};
-use super::{Carrier, chains, pattern_names, strip_unbound};
+use super::{Carrier, chains, may_need_carrying, pattern_names, strip_unbound};
 use crate::syntax::{
     as_variable, callee_names, generate, generated_at, mentions_variable, plain_expr,
     plain_expr_mut,
@@ -70,6 +70,7 @@ impl Carrier<'_> {
             moves: 0,
             moves_into_finished_chains: 0,
             in_finished_chain: false,
+            in_untouched_macro: false,
             copied: false,
             variables: &self.variables,
             pooled: false,
@@ -165,6 +166,7 @@ struct Uses<'a> {
     /// Into a parallel iterator that is run on the spot, so that the closure goes no further.
     moves_into_finished_chains: usize,
     in_finished_chain: bool,
+    in_untouched_macro: bool,
     /// It is used after a move, so it was `Copy`.
     copied: bool,
     variables: &'a Variables,
@@ -235,7 +237,7 @@ impl Uses<'_> {
     }
 }
 
-fn referent(expr: &Expr) -> &Expr {
+pub(super) fn referent(expr: &Expr) -> &Expr {
     match expr {
         Expr::Reference(borrow) => &borrow.expr,
         expr => expr,
@@ -272,7 +274,10 @@ impl Visit<'_> for Uses<'_> {
                 };
                 let takes_it = matches!(expr, Expr::Call(syn::ExprCall { args, .. }) | Expr::MethodCall(syn::ExprMethodCall { args, .. }) if is_argument(args));
                 let pool = Pool::of(expr, &callee, self.variables).filter(|_| takes_it);
-                self.pool = self.pool.max(pool);
+                // A macro call that is not rewritten makes no offer.
+                self.pool = self
+                    .pool
+                    .max(pool.filter(|pool| pool.takes_jobs() || !self.in_untouched_macro));
                 self.pooled |= pool.is_some_and(Pool::takes_jobs);
                 self.spawned |= callee.last().is_some_and(|name| name.contains("spawn"));
                 self.escapes |= self.spawned || is_boxing(&callee);
@@ -319,10 +324,13 @@ impl Visit<'_> for Uses<'_> {
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
+        let outer = self.in_untouched_macro;
+        self.in_untouched_macro |= !may_need_carrying(call.tokens.clone());
         match call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated) {
             Ok(arguments) => arguments.iter().for_each(|argument| self.visit_expr(argument)),
             Err(_) => self.record_tokens(call.tokens.clone()),
         }
+        self.in_untouched_macro = outer;
     }
 
     fn visit_item(&mut self, _: &syn::Item) {}

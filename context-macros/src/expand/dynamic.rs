@@ -307,6 +307,7 @@ impl Twin<'_> {
     fn forwarding(&self, method: &Method) -> (Signature, TokenStream) {
         let mut sig = method.sig.clone();
 
+        let mut taken = Vec::new();
         let arguments = sig.inputs.iter_mut().enumerate().map(|(index, input)| match input {
             FnArg::Receiver(receiver) => {
                 receiver.mutability = None;
@@ -314,7 +315,7 @@ impl Twin<'_> {
                 generate!(#receiver,)
             }
             FnArg::Typed(param) => {
-                let name = rename(param, index).0;
+                let name = rename(param, index, &mut taken).0;
                 let cfgs = cfg_attributes(&param.attrs);
                 generate!(#(#cfgs)* #name,)
             }

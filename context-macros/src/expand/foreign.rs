@@ -14,6 +14,7 @@ use super::future::{in_async_block, return_hint, wrap};
 use super::handed;
 use super::prelude::Prelude;
 use crate::carry::{self, Surroundings};
+use crate::handed::HandedParam;
 use crate::item::Body;
 use crate::plan::Plan;
 use crate::syntax::{as_variable, braces, mentions, replace_idents};
@@ -42,7 +43,8 @@ pub(super) fn rewrite_inner_future(
 
     let span = future.async_token.span;
     let future = if is_async_trait {
-        let mut method = AsyncTraitMethod { sig, plan, found: false };
+        let mut method =
+            AsyncTraitMethod { sig, plan, undeclared: plan.handed.iter().collect(), found: false };
         method.visit_block_mut(&mut future.block);
         method.found.then(|| future.to_token_stream())?
     } else {
@@ -96,6 +98,7 @@ fn blocked_on_future(statements: &mut [Stmt]) -> Option<&mut Expr> {
 struct AsyncTraitMethod<'a> {
     sig: &'a Signature,
     plan: &'a Plan,
+    undeclared: Vec<&'a HandedParam>,
     found: bool,
 }
 
@@ -106,21 +109,21 @@ impl AsyncTraitMethod<'_> {
         surroundings.returns_directly = false;
         let carried = carry::body(body.content.clone(), &surroundings);
         let prelude = Prelude::new(self.plan, &self.sig.ident).statements();
+        let references = self.undeclared.iter().map(|param| param.declare(&param.name));
+        let prelude = quote!(#(#references)* #prelude);
         let renamed_self = |ident: &Ident| {
             (ident == "self").then(|| Ident::new("__self", ident.span()).into_token_stream())
         };
         braces(body.span, after_prelude(replace_idents(prelude, &renamed_self), carried, &body))
     }
 
-    fn declare_if_handed(&self, statement: &mut Stmt) {
-        let Stmt::Local(syn::Local { attrs, pat, init: Some(init), .. }) = statement else {
-            return;
-        };
+    /// Takes the place of `let name = name;`, which a reference does not get.
+    fn declare_if_handed(&mut self, statement: &mut Stmt) {
+        let Stmt::Local(syn::Local { pat, init: Some(init), .. }) = statement else { return };
         let Some(argument) = as_variable(&init.expr) else { return };
-        if let Some(param) =
-            self.plan.handed.iter().find(|it| it.name == *argument && it.is_owned())
-        {
-            *statement = Stmt::Item(syn::Item::Verbatim(param.declare(attrs, pat, argument)));
+        if let Some(index) = self.undeclared.iter().position(|it| it.name == *argument) {
+            let declared = self.undeclared.remove(index).declare_as(pat, argument);
+            *statement = Stmt::Item(syn::Item::Verbatim(declared));
         }
     }
 

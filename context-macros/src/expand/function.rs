@@ -106,7 +106,7 @@ fn plain_body(sig: &mut Signature, body: &Body, plan: &Plan) -> TokenStream {
     // The outer copy of a parameter is unused if only the returned future reads it.
     let names =
         plan.params.iter().flat_map(|param| param.names()).filter(|_| carried.rereads_params);
-    let moves_arguments = plan.handed.iter().any(HandedParam::is_owned);
+    let moves_arguments = plan.handed.iter().any(HandedParam::is_wrapped);
     let arguments = moves_arguments.then(|| future::move_arguments(sig, plan));
     let at_call = handed::at_call(sig, plan);
     after_prelude(
@@ -141,13 +141,14 @@ fn forward_to_inner(mut outer: Function, plan: &Plan) -> Function {
     let inner_attrs = inner_attrs.unwrap_or_default();
     rewrite(&mut inner, plan, false);
 
+    let mut taken = Vec::new();
     let arguments: Vec<Ident> = outer
         .sig
         .inputs
         .iter_mut()
         .enumerate()
         .filter_map(|(index, input)| match input {
-            FnArg::Typed(param) => Some(future::rename(param, index).0),
+            FnArg::Typed(param) => Some(future::rename(param, index, &mut taken).0),
             FnArg::Receiver(_) => None,
         })
         .collect();

@@ -145,6 +145,7 @@ pub(crate) fn return_hint(output: &ReturnType, private: &TokenStream) -> TokenSt
 /// Rebinds each argument just as the compiler does for `async fn`, so that all of them move into
 /// the future, take no more room there, and are dropped in the same order.
 pub(super) fn move_arguments(sig: &mut Signature, plan: &Plan) -> TokenStream {
+    let mut taken = Vec::new();
     let rebind = |(index, input): (usize, &mut FnArg)| match input {
         FnArg::Receiver(receiver) => {
             let receiver = receiver.self_token;
@@ -154,10 +155,10 @@ pub(super) fn move_arguments(sig: &mut Signature, plan: &Plan) -> TokenStream {
             let attrs = std::mem::take(&mut param.attrs);
             let cfgs = cfg_attributes(&attrs);
             param.attrs = cfgs.iter().copied().cloned().collect();
-            let handed = plan.handed.iter().find(|it| it.index == index && it.is_owned());
-            match rename(param, index) {
-                (name, pattern) if handed.is_some() => {
-                    handed.iter().map(|handed| handed.declare(&attrs, &pattern, &name)).collect()
+            let handed = plan.handed.iter().find(|it| it.index == index && it.is_wrapped());
+            match rename(param, index, &mut taken) {
+                (name, _) if handed.is_some() => {
+                    handed.iter().map(|handed| handed.declare(&name)).collect()
                 }
                 // Clippy takes `let _permit = _permit;` for a mistake.
                 (name, pattern)
@@ -187,10 +188,13 @@ fn plain_binding(pattern: &Pat) -> Option<&Ident> {
 }
 
 /// Gives a parameter a hygienic name, its own if it has one, and returns that and its pattern.
-pub(super) fn rename(param: &mut PatType, index: usize) -> (Ident, Pat) {
+/// A macro can write two parameters whose names differ only in their hygiene.
+pub(super) fn rename(param: &mut PatType, index: usize, taken: &mut Vec<Ident>) -> (Ident, Pat) {
     let mut name = plain_binding(&param.pat)
+        .filter(|name| !taken.contains(name))
         .cloned()
         .unwrap_or_else(|| quote::format_ident!("__argument{index}"));
+    taken.push(name.clone());
     name.set_span(generated_at(first_span(&param.pat)));
     let pattern = std::mem::replace(&mut *param.pat, Pat::Verbatim(name.to_token_stream()));
     (name, pattern)

@@ -1,10 +1,11 @@
 //! What a signature says of a parameter's type, if a wrapper can promise all of it.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
-use syn::visit::Visit;
+use quote::quote;
+use syn::visit::{self, Visit};
 use syn::{
-    GenericArgument, PathArguments, Signature, TraitBound, Type, TypeParamBound, WherePredicate,
+    GenericArgument, PathArguments, Signature, TraitBound, Type, TypeParamBound, TypePath,
+    WherePredicate,
 };
 
 use super::uses::{each_mention, is_punct, is_word};
@@ -27,6 +28,7 @@ pub(crate) struct Callable {
     pub(crate) kind: Kind,
     pub(crate) is_async: bool,
     pub(crate) inputs: Vec<Type>,
+    pub(super) output: Option<Type>,
 }
 
 pub(super) enum Work {
@@ -99,8 +101,13 @@ fn work_of(bound: &TypeParamBound) -> Option<Work> {
             _ => return None,
         };
         let inputs = signature.inputs.iter().map(|input| input.ty.clone()).collect();
-        let (bound, is_async) = (bound.clone(), name.starts_with("Async"));
-        return Some(Work::Closure(Box::new(Callable { bound, kind, is_async, inputs })));
+        let output = match &signature.output {
+            syn::ReturnType::Type(_, ty) => Some((**ty).clone()),
+            syn::ReturnType::Default => None,
+        };
+        let (bound, is_async) =
+            (TraitBound { paren_token: None, ..bound.clone() }, name.starts_with("Async"));
+        return Some(Work::Closure(Box::new(Callable { bound, kind, is_async, inputs, output })));
     }
     let wrapper_keeps = |argument: &GenericArgument| match argument {
         GenericArgument::AssocType(binding) => binding.ident == "Output",
@@ -185,40 +192,45 @@ fn is_named_once(name: &Ident, sig: &Signature, body: &TokenStream) -> bool {
     count == 1
 }
 
-pub(super) fn is_static(name: &Ident, sig: &Signature) -> bool {
-    declared_bounds(name, sig).is_some_and(|bounds| {
-        bounds
-            .iter()
-            .any(|it| matches!(it, TypeParamBound::Lifetime(_)) && mentions(it, &["static"]))
-    })
+fn is_static(name: &Ident, sig: &Signature) -> bool {
+    let is_static =
+        |it: &TypeParamBound| matches!(it, TypeParamBound::Lifetime(it) if it.ident == "static");
+    declared_bounds(name, sig).is_some_and(|bounds| bounds.iter().any(is_static))
 }
 
-/// The types that a boxed future or closure takes and gives, without the lifetime of the box.
-pub(super) fn type_arguments(boxed: &Type) -> TokenStream {
-    struct Arguments(TokenStream);
-    impl Visit<'_> for Arguments {
-        fn visit_parenthesized_generic_arguments(
-            &mut self,
-            it: &syn::ParenthesizedGenericArguments,
-        ) {
-            it.to_tokens(&mut self.0);
-        }
-
-        fn visit_assoc_type(&mut self, output: &syn::AssocType) {
-            output.ty.to_tokens(&mut self.0);
+/// Whether a closure's signature has a lifetime that the function or its impl declares.
+pub(super) fn names_outer_lifetime(callable: &Callable) -> bool {
+    struct Outer<'a>(&'a TraitBound, bool);
+    impl Visit<'_> for Outer<'_> {
+        fn visit_lifetime(&mut self, lifetime: &syn::Lifetime) {
+            let name = lifetime.ident.to_string();
+            self.1 |= !(name == "static" || name == "_" || mentions(&self.0.lifetimes, &[&name]));
         }
     }
 
-    let mut arguments = Arguments(TokenStream::new());
-    arguments.visit_type(boxed);
-    match plain_type(boxed) {
-        // An alias, whose arguments are a lifetime and the output.
-        Type::Path(alias) if last_name(&alias.path) != "Pin" => {
-            let last = alias.path.segments.last().map(|segment| &segment.arguments);
-            let Some(PathArguments::AngleBracketed(list)) = last else { return arguments.0 };
-            let types = list.args.iter().filter(|it| !matches!(it, GenericArgument::Lifetime(_)));
-            quote!(#(#types,)*)
+    let mut outer = Outer(&callable.bound, false);
+    outer.visit_path(&callable.bound.path);
+    outer.1
+}
+
+/// The names in a closure's signature that may be type parameters of an impl. `None` if the
+/// signature has something that need not be `'static`.
+pub(super) fn named_types(callable: &Callable, sig: &Signature) -> Option<Vec<TypePath>> {
+    struct Named(Vec<TypePath>);
+    impl Visit<'_> for Named {
+        fn visit_type_path(&mut self, ty: &TypePath) {
+            if ty.qself.is_none() && ty.path.segments.iter().all(|it| it.arguments.is_none()) {
+                self.0.push(ty.clone());
+            }
+            visit::visit_type_path(self, ty);
         }
-        _ => arguments.0,
     }
+
+    let mut named = Named(Vec::new());
+    named.visit_path(&callable.bound.path);
+    let first = |ty: &TypePath| ty.path.segments.first().map(|segment| segment.ident.clone());
+    named.0.retain(|ty| !first(ty).is_some_and(|name| is_static(&name, sig)));
+    let is_generic = |name: Ident| name == "Self" || declared_bounds(&name, sig).is_some();
+    (!names_outer_lifetime(callable) && !named.0.iter().filter_map(first).any(is_generic))
+        .then_some(named.0)
 }

@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use syn::Signature;
 
-use crate::syntax::format_arguments;
+use crate::syntax::{format_arguments, mentions_variable};
 
 /// Calls `visit` for each `name` in `tokens`, with the tokens before and after it in its group.
 pub(super) fn each_mention(
@@ -44,6 +44,8 @@ fn starts_with_arguments(tokens: &[TokenTree]) -> bool {
 pub(super) struct Uses {
     pub(super) is_only_called: bool,
     pub(super) is_only_awaited: bool,
+    /// It is only called, in a body with no closure or async block, and not within a macro call.
+    pub(super) is_called_directly: bool,
 }
 
 impl Uses {
@@ -58,13 +60,35 @@ impl Uses {
             if is_moved_to_itself && (ends(0) || ends(2)) {
                 return;
             }
-            let uses = uses.get_or_insert(Self { is_only_called: true, is_only_awaited: true });
+            let uses = uses.get_or_insert(Self {
+                is_only_called: true,
+                is_only_awaited: true,
+                is_called_directly: false,
+            });
             uses.is_only_called &= starts_with_arguments(after);
             uses.is_only_awaited &=
                 matches!(after, [dot, word, ..] if is_punct(dot, '.') && is_word(word, "await"));
         });
-        uses
+        uses.map(|uses: Self| Self {
+            is_called_directly: uses.is_only_called && !may_defer(body.clone(), name),
+            ..uses
+        })
     }
+}
+
+fn may_defer(tokens: TokenStream, name: &Ident) -> bool {
+    let mut follows_bang = false;
+    tokens.into_iter().any(|token| {
+        let is_macro_call = std::mem::replace(&mut follows_bang, is_punct(&token, '!'));
+        match &token {
+            TokenTree::Group(group) => {
+                (is_macro_call && mentions_variable(group, name)) || may_defer(group.stream(), name)
+            }
+            token => {
+                is_punct(token, '|') || is_word(token, "async") || is_word(token, "macro_rules")
+            }
+        }
+    })
 }
 
 /// Whether a function calls itself.
@@ -73,12 +97,16 @@ pub(super) enum Recursion {
     Unseen,
     /// It calls a method or a path that ends in its own name.
     Namesake,
+    /// It calls a method of its own name on a variable, as it would on a child node.
+    OnVariable,
     Direct,
 }
 
 impl Recursion {
     pub(super) fn of(sig: &Signature, body: &TokenStream) -> Self {
         let is_method = sig.receiver().is_some();
+        // An executor in a variable is the one namesake that is sure to be asked for.
+        let is_spawn = sig.ident.to_string().starts_with("spawn");
         let mut most = Self::Unseen;
         each_mention(body.clone(), &sig.ident, &mut |before, after| {
             let is_call =
@@ -87,6 +115,14 @@ impl Recursion {
             let found = match before {
                 _ if !is_call => Self::Unseen,
                 [.., receiver, dot] if is_punct(dot, '.') && is_self(receiver) => Self::Direct,
+                [.., owner, TokenTree::Ident(_), dot]
+                    if is_punct(dot, '.') && is_method && !is_punct(owner, '.') && !is_spawn =>
+                {
+                    Self::OnVariable
+                }
+                [TokenTree::Ident(_), dot] if is_punct(dot, '.') && is_method && !is_spawn => {
+                    Self::OnVariable
+                }
                 [.., dot] if is_punct(dot, '.') && is_method => Self::Namesake,
                 [.., dot] if is_punct(dot, '.') => Self::Unseen,
                 [.., owner, first, second] if is_punct(first, ':') && is_punct(second, ':') => {

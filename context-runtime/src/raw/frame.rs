@@ -103,6 +103,11 @@ impl Frame {
         other.values().all(|value| self.contains(value.type_id()))
     }
 
+    /// Whether the value that was added last to `ancestor` is in this frame too.
+    pub(crate) fn descends_from(&self, ancestor: &Self) -> bool {
+        ancestor.newest().is_some_and(|value| self.find(value.type_id()) == Some(value.node()))
+    }
+
     /// Becomes the current frame, and borrows its `T`.
     ///
     /// The long path is one call that returns in registers, so the short one need save none.
