@@ -28,6 +28,7 @@ struct Slot {
 struct Listing {
     slot: Weak<Mutex<Slot>>,
     /// `Arc::from` frees a box without dropping the wrapper, and another type may get its address.
+    /// So the vtable must match too. A new wrapper of the same type replaces the listing.
     pointer_hash: u64,
 }
 
@@ -52,13 +53,16 @@ fn identify<T: ?Sized>(content: &T) -> (usize, u64) {
 
 impl Boxed {
     /// Has `work` run through `handover`. If it must be wrapped for that, `wrap` does it.
+    ///
+    /// `P` must be the only owner, as a `Box` is: a shared wrapper would be changed for all.
     pub(crate) fn hand_over<P: Deref>(
         handover: Handover,
         reuse: Reuse,
         work: P,
         wrap: impl FnOnce(P, Self) -> P,
     ) -> P {
-        if Self::inside(&*work).is_some_and(|slot| redirect(&slot, &handover, reuse)) {
+        if let Some(slot) = Self::inside(&*work) {
+            redirect(&slot, &handover, reuse);
             return work;
         }
         let slot = Arc::new(Mutex::new(Slot { handover, address: 0 }));
@@ -84,12 +88,11 @@ impl Boxed {
     }
 }
 
-/// Returns whether the wrapper now does what one around it would.
-fn redirect(slot: &Mutex<Slot>, outer: &Handover, reuse: Reuse) -> bool {
-    let Some(both) = lock(slot).handover.within(outer, reuse) else { return false };
+/// Makes a wrapper do what one around it would.
+fn redirect(slot: &Mutex<Slot>, outer: &Handover, reuse: Reuse) {
+    let both = lock(slot).handover.within(outer, reuse);
     // Dropped after the lock is released, since values may go with it.
     let _earlier = mem::replace(&mut lock(slot).handover, both);
-    true
 }
 
 impl Drop for Boxed {

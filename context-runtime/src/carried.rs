@@ -1,5 +1,6 @@
 //! The wrapper around every annotated async function, async block and `stream!`.
 
+use std::cell::Cell;
 use std::future::Future;
 use std::mem::{self, ManuallyDrop};
 use std::pin::Pin;
@@ -41,19 +42,20 @@ pin_project! {
 struct SwitchBack(ManuallyDrop<Capture>);
 
 impl SwitchBack {
-    /// It drops no value, and as `extern "C"` it needs no path for unwinding, which would put a
-    /// second copy of the future's drop in every wrapper.
+    /// As `extern "C"` it needs no path for unwinding, which would put a second copy of the
+    /// future's drop in every wrapper. A panic would abort, so it must run no destructor: each
+    /// frame here is moved on, or still has a count elsewhere.
     #[cold]
     #[inline(never)]
     extern "C" fn switch(&mut self) {
         let capture = &mut *self.0;
         let previous = match capture.winner() {
             Winner::Own => capture.hand_to_thread(),
+            // So that `drop` finds nothing to switch back.
             Winner::Current => return capture.place = Place::current(),
-            // The capture is about to be overwritten, so the merged frame takes its own along.
             Winner::Merged(merged) => {
-                let frame = Frame::gather_keeping(merged.values(), mem::take(&mut capture.frame));
-                switch_to_merged(frame, capture.place)
+                Aside::push(mem::take(&mut capture.frame));
+                switch_to_merged(merged, capture.place)
             }
         };
         *capture = Capture { place: previous.place, frame: previous.into_frame() };
@@ -63,9 +65,32 @@ impl SwitchBack {
     #[inline(never)]
     fn finish(&mut self) {
         let frame = mem::take(&mut self.0.frame);
+        let _own = self.0.place.if_awaiting_link().and_then(|_| Aside::pop());
         if !self.0.is_current() {
             drop(switch_back(Lease::new(frame, self.0.place)));
         }
+    }
+}
+
+/// The frames of the futures that are being dropped under merged contexts, innermost first. Each
+/// one's capture holds the context to return to instead.
+struct Aside {
+    _frame: Frame,
+    outer: Option<Box<Aside>>,
+}
+
+// With no destructor, so that other thread-locals' destructors can use it.
+thread_local!(static ASIDE: ManuallyDrop<Cell<Option<Box<Aside>>>> = const { ManuallyDrop::new(Cell::new(None)) });
+
+impl Aside {
+    fn push(frame: Frame) {
+        ASIDE.with(|aside| aside.set(Some(Box::new(Self { _frame: frame, outer: aside.take() }))));
+    }
+
+    fn pop() -> Option<Box<Self>> {
+        let mut innermost = ASIDE.with(|aside| aside.take())?;
+        ASIDE.with(|aside| aside.set(innermost.outer.take()));
+        Some(innermost)
     }
 }
 

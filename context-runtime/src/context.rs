@@ -59,7 +59,7 @@ impl Capture {
     }
 
     #[cold]
-    fn beneath_current(&self) -> Winner {
+    pub(crate) fn beneath_current(&self) -> Winner {
         let current = Frame::current();
         if current.has_every_type_of(&self.frame) {
             return Winner::Current;

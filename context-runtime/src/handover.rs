@@ -56,6 +56,8 @@ pub enum Reuse {
 #[must_use = "a handover does nothing until you `run` or `bind` with it"]
 pub struct Handover {
     context: Capture,
+    /// Values that an `isolate` entry hides, of the entries that the work went through before it.
+    beneath: Option<Capture>,
     reach: Reach,
     offer: Offer,
     /// Whether the entry gives the work itself to a pool.
@@ -74,6 +76,7 @@ impl Handover {
     pub fn current() -> Self {
         Self {
             context: Capture::now(),
+            beneath: None,
             reach: Reach::current(),
             offer: Offer::for_handed_work(),
             is_job: false,
@@ -146,6 +149,8 @@ impl Handover {
             false => (self.context.winner_unless(defers), covering(self.context.place)),
         };
         let _restored = self.context.switch_for(winner);
+        let beneath = self.beneath.as_ref().filter(|_| effect != Some(Effect::Replaces));
+        let _merged = beneath.map(|capture| capture.switch_for(capture.beneath_current()));
         let _offered = (offer != Offer::None).then(|| offer.make());
         let reach = self.reach.through(effect.unwrap_or(Effect::Extends));
         Link::around(Place::current(), Covers::Handed(reach), work)
@@ -161,25 +166,23 @@ impl Handover {
         self.reach = self.reach.through(effect);
     }
 
-    /// One handover that has the effect of `outer` around this one, if there is such.
-    pub(crate) fn within(&self, outer: &Self, reuse: Reuse) -> Option<Self> {
-        let place = self.context.place;
-        match outer.reach.iter().find(|(reached, _)| *reached == place) {
+    /// One handover that has the effect of `outer` around this one.
+    pub(crate) fn within(&self, outer: &Self, reuse: Reuse) -> Self {
+        let Some((_, effect)) = outer.reach.iter().find(|(place, _)| *place == self.context.place)
+        else {
             // Work for one run stays with the request that handed it over first.
-            None if reuse == Reuse::Never => Some(self.clone()),
-            None => Some(outer.clone()),
-            Some((_, Effect::Isolates))
-                if !outer.context.frame.has_every_type_of(&self.context.frame) =>
-            {
-                None
+            return if reuse == Reuse::Never { self.clone() } else { outer.clone() };
+        };
+        let beneath = match effect {
+            Effect::Extends => self.beneath.clone(),
+            Effect::Isolates => {
+                let earlier = self.beneath.iter().flat_map(|capture| capture.frame.values());
+                let frame = Frame::gather(self.context.frame.values().chain(earlier));
+                Some(Capture { frame, place: self.context.place })
             }
-            Some((_, effect)) => Some(Self {
-                context: outer.context.clone(),
-                reach: self.reach.through(effect),
-                offer: self.offer,
-                is_job: outer.is_job,
-            }),
-        }
+            Effect::Replaces => None,
+        };
+        Self { beneath, reach: self.reach.through(effect), offer: self.offer, ..outer.clone() }
     }
 
     /// Runs one poll of a handed future, or its drop.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use context_runtime::entry_context;
+use context_runtime::{Snapshot, entry_context};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::sync::oneshot;
@@ -105,4 +105,47 @@ fn a_box_that_takes_the_address_of_a_moved_wrapper_is_not_taken_for_it() {
     }
 
     assert_eq!(request(), [12, 3]);
+}
+
+#[tokio::test]
+#[entry_context(init = Tenant(0))]
+async fn a_box_that_is_handed_on_for_ever_through_an_isolate_entry() {
+    #[entry_context(isolate, init = 'i')]
+    fn isolated(round: u32, count: Arc<()>, done: Box<dyn FnOnce(usize) + Send>) {
+        match round {
+            ROUNDS => done(Arc::strong_count(&count)),
+            _ => drop(tokio::spawn(async move { attempt(round + 1, count, done) })),
+        }
+    }
+    #[entry_context(init = Tenant(round), init = Round(count.clone()))]
+    fn attempt(round: u32, count: Arc<()>, done: Box<dyn FnOnce(usize) + Send>) {
+        isolated(round, count, done);
+    }
+
+    let (sender, seen) = oneshot::channel();
+    attempt(1, Arc::default(), Box::new(|alive| sender.send((tenant(), alive < 6)).unwrap()));
+    assert_eq!(seen.await, Ok((ROUNDS, true)));
+}
+
+#[test]
+fn what_a_cancelled_futures_destructor_captures_holds_no_shadowed_value() {
+    struct Captures(std::sync::mpsc::Sender<Snapshot>);
+    impl Drop for Captures {
+        fn drop(&mut self) {
+            self.0.send(Snapshot::current()).unwrap();
+        }
+    }
+    #[entry_context(isolate, init = Round(Arc::default()))]
+    fn cancel<T>(work: T) {
+        drop(work);
+    }
+    #[entry_context(init = Tenant(1), init = Round(count))]
+    fn request(count: Arc<()>, guard: Captures) {
+        cancel(async move { drop(guard) });
+    }
+
+    let (count, (sender, captured)) = (Arc::new(()), std::sync::mpsc::channel());
+    request(count.clone(), Captures(sender));
+    let captured = captured.recv().unwrap();
+    assert_eq!((captured.run(peek), Arc::strong_count(&count)), (Some(1), 1));
 }

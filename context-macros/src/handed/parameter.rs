@@ -190,7 +190,7 @@ impl Parameter<'_> {
         let named = bounds::named_types(&callable, self.sig);
         let owner = match named {
             _ if uses.is_only_called => Some(Owner::Closure),
-            // Another `Arc` would have another identity.
+            // Another `Arc` would have another identity, and its wrapper other owners.
             Some(named)
                 if pointer == "Box" && matches!(plain_type(target), Type::TraitObject(_)) =>
             {

@@ -8,11 +8,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use super::node::{allocate, parent_of, position, slots_of, value_of, Header, Slot, Value};
 use super::thread;
 
-/// The own value of a frame that only gathers values which live elsewhere. No read or listing
-/// finds it, so it can keep another frame alive unseen.
-struct Filler {
-    _kept: Frame,
-}
+/// The own value of a frame that only gathers values which live elsewhere.
+struct Filler;
 
 /// One frame count of a node, or the empty context.
 #[derive(Debug, Default)]
@@ -121,7 +118,9 @@ impl Frame {
             (frame.into_node(), found)
         }
 
-        let (frame, found) = match Self::lent_if(|node| node.type_id == TypeId::of::<T>()) {
+        // SAFETY: the test only reads the header.
+        let lent = unsafe { Self::lent_if(|node| node.type_id == TypeId::of::<T>()) };
+        let (frame, found) = match lent {
             Some(node) => (Some(node), Some(node)),
             None => search::<T>(),
         };
@@ -194,11 +193,6 @@ impl Frame {
 
     /// A frame of values that live elsewhere. Of two with one type, the first is kept.
     pub(crate) fn gather<'a>(values: impl Iterator<Item = &'a Value>) -> Self {
-        Self::gather_keeping(values, Self::EMPTY)
-    }
-
-    /// The same, and `kept` lives as long as the new frame, unless that is empty.
-    pub(crate) fn gather_keeping<'a>(values: impl Iterator<Item = &'a Value>, kept: Self) -> Self {
         let mut distinct: Vec<&Value> = Vec::new();
         for value in values {
             if distinct.iter().all(|first| first.type_id() != value.type_id()) {
@@ -208,7 +202,7 @@ impl Frame {
         if distinct.is_empty() {
             return Self::EMPTY;
         }
-        let node = allocate(Filler { _kept: kept }, capacity_for(distinct.len()), 1);
+        let node = allocate(Filler, capacity_for(distinct.len()), 1);
         for value in distinct {
             // SAFETY: the node is new and has room. The table takes the clone's count.
             unsafe { insert(node, &ManuallyDrop::new(value.clone())) };

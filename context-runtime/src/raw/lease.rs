@@ -39,6 +39,7 @@ impl Lease {
         if let Some(node) = lease.frame.node() {
             // SAFETY: `lease` holds a count, so the node is alive.
             let count = unsafe { &node.as_ref().frame_count };
+            // Nobody can add a count between the load and the store if ours is the only one.
             if count.load(Acquire) == 1 {
                 count.store(1 + BATCH, Relaxed);
                 lease.spare = BATCH;

@@ -129,8 +129,8 @@ fn innermost() -> *const Link {
     this_thread().link.get()
 }
 
-/// While it lives, the scopes that were open when it was raised cover nothing. A pool's job
-/// stands on one, so that it runs the same on the thread that submitted it as on any other.
+/// Hides the scopes that are open now from `covering`, for as long as it lives. A pool's job has
+/// one, so that it runs the same on the thread that submitted it as on any other.
 #[derive(Debug)]
 pub(crate) struct Floor {
     previous: *const Link,
@@ -153,7 +153,7 @@ impl Drop for Floor {
 /// The effect of the open scopes on what was captured in `place`, if they cover it.
 #[inline]
 pub(crate) fn covering(place: Place) -> Option<Effect> {
-    // SAFETY: the test only compares.
+    // SAFETY: the closure only compares places, and so drops no link.
     unsafe { find_covered(|covered, _| covered == place) }
 }
 
@@ -172,8 +172,9 @@ unsafe fn find_covered(mut is_wanted: impl FnMut(Place, Effect) -> bool) -> Opti
     let follow = |link: *const Link| unsafe { link.as_ref() }.filter(|_| link != floor);
 
     let (mut maker, mut effect) = (Place::current(), Effect::Extends);
+    let task = TaskId::current();
     let mut link = follow(innermost())?;
-    if link.place.get() != maker || link.task != TaskId::current() {
+    if link.place.get() != maker || link.task != task {
         return None;
     }
     loop {
@@ -186,7 +187,8 @@ unsafe fn find_covered(mut is_wanted: impl FnMut(Place, Effect) -> bool) -> Opti
                 }
             }
             Covers::Maker(..) => {}
-            // A scope inside the handed work was made in one of these places, and covers the rest.
+            // If this is the maker's link, all of its places count. Otherwise the maker may be one
+            // of them, as when the handed work is a scope, and then those beyond it count.
             Covers::Handed(reach) => {
                 let beyond = reach.iter().skip_while(|(place, _)| !is_makers && *place != maker);
                 for (place, own) in beyond {

@@ -20,8 +20,12 @@
 //! 5. Each thread owns one `Lease`. A lease on the empty frame has no spare counts. Nothing
 //!    borrows from the thread's lease: every read takes a count first, so a scope that ends early,
 //!    late or never can give a wrong answer but cannot free what is in use.
-//! 6. Every [`Link`] in a thread's list is pinned, and leaves the list before it is freed.
+//! 6. Every [`Link`] in a thread's list is pinned, and leaves the list before it is freed. It joins
+//!    one list, once, and is dropped on that thread. The floor may dangle, and is never followed.
 //! 7. Values are `Send + Sync + 'static`, so any thread may read or drop one.
+//! 8. A count is made only from a live count that keeps the same part alive, and a value count
+//!    never yields a frame count. So nobody can race a sole holder, who may skip the last write:
+//!    a count is "zero" once all have been given up.
 #![allow(unsafe_code)]
 
 mod frame;

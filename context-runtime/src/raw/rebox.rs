@@ -31,8 +31,8 @@ impl<F: ?Sized, A: Around> Drop for Wrapper<F, A> {
     }
 }
 
-/// A `dyn Future`. Safe code could box one again only if its output outlived the box, and a
-/// signature that has a `BoxFuture<'a, T>` does not promise that.
+/// A `dyn Future`. To coerce a wrapper to `dyn Future<Output = T> + 'a` takes `T: 'a`, which a
+/// parameter of the type `BoxFuture<'a, T>` does not imply.
 pub trait Rebox {
     fn rebox(future: Pin<Box<Self>>, hook: impl Around) -> Pin<Box<Self>>;
 }
@@ -45,7 +45,8 @@ macro_rules! rebox {
                     Box::pin(Wrapper { future: Some(future), hook });
                 // SAFETY: only the box's lifetime changes. The wrapper holds no `T`, only a
                 // `'static` hook and a box of the very type that is returned, so it is valid for
-                // as long as that box would have been.
+                // as long as that box would have been. `T` stays in the type, so an output can be
+                // used no longer than before.
                 unsafe { transmute(wrapped) }
             }
         }

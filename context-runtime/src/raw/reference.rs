@@ -40,7 +40,10 @@ impl<T: 'static> Ref<T> {
     /// The short path of a read: the current context is just a `T`.
     #[inline]
     pub(crate) fn lent() -> Option<Self> {
-        let node = Frame::lent_if(|node| node.type_id == TypeId::of::<T>() && node.capacity == 0)?;
+        // SAFETY: the test only reads the header.
+        let node = unsafe {
+            Frame::lent_if(|node| node.type_id == TypeId::of::<T>() && node.capacity == 0)
+        }?;
         Some(Self { node, counts_frame: true, value: PhantomData })
     }
 

@@ -74,7 +74,8 @@ impl Place {
 impl Frame {
     #[inline]
     pub(crate) fn current() -> Self {
-        match Self::lent_if(|_| true) {
+        // SAFETY: the test does nothing.
+        match unsafe { Self::lent_if(|_| true) } {
             // SAFETY: the count was the thread's to lend.
             node @ Some(_) => unsafe { Self::adopt(node) },
             None if this_thread().frame.get().is_none() => Self::EMPTY,
@@ -98,12 +99,16 @@ impl Frame {
     }
 
     /// A count of the current frame, if the thread has one to spare and the node passes `test`.
+    ///
+    /// # Safety
+    ///
+    /// `test` neither takes a count nor changes the thread's lease.
     #[inline]
-    pub(super) fn lent_if(test: impl FnOnce(&Header) -> bool) -> Option<NonNull<Header>> {
+    pub(super) unsafe fn lent_if(test: impl FnOnce(&Header) -> bool) -> Option<NonNull<Header>> {
         let thread = this_thread();
         let (node, spare) = (thread.frame.get(), thread.spare.get());
         let spare = spare.checked_sub(1)?;
-        // SAFETY: spare counts imply a frame, which they keep alive. `test` only reads the header.
+        // SAFETY: spare counts imply a frame, which they keep alive.
         let node = unsafe { Some(node.unwrap_unchecked()).filter(|node| test(node.as_ref())) }?;
         thread.spare.set(spare);
         Some(node)
