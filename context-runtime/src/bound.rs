@@ -15,7 +15,7 @@ use crate::scoped::{Policy, Scoped};
 
 /// No scope outside it changes the context.
 #[derive(Clone, Debug)]
-struct Exact(Effect);
+pub(crate) struct Exact(Effect);
 
 impl Policy for Exact {
     const NAME: &'static str = "Bound";
@@ -81,6 +81,7 @@ pub trait ContextExt: Sized {
     /// ```
     #[inline]
     fn in_current_context(self) -> Bound<Self> {
+        mark!(wraps_exactly::<Scoped<Self, Exact>>);
         // Nothing is hidden, so what was proved for the future stays there under `isolate`.
         Bound { scoped: Scoped::here(Exact(Effect::Extends), self) }
     }
@@ -90,6 +91,7 @@ impl<T> ContextExt for T {}
 
 /// The future of an async closure that is pinned to `capture`.
 pub fn pin_future<F>(capture: &Capture, future: F) -> Bound<F> {
+    mark!(wraps_pinned::<Scoped<F, Exact>>);
     let context = Lease::new(capture.frame.clone(), capture.place);
     Bound { scoped: Scoped::with(Exact(Effect::Extends), context, future) }
 }

@@ -107,11 +107,13 @@ impl Drop for SwitchBack {
 impl<T> Carried<T> {
     #[inline]
     pub fn new(inner: T) -> Self {
+        mark!(wraps::<Self>);
         Self::under(Capture::now(), inner)
     }
 
     #[inline]
     pub fn under(capture: Capture, inner: T) -> Self {
+        mark!(wraps_with_capture::<Self>);
         Self { inner, context: SwitchBack(ManuallyDrop::new(capture)) }
     }
 }
@@ -121,6 +123,7 @@ impl<F: Future> Future for Carried<F> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        mark!(resumes::<Self>);
         let this = self.project();
         this.context.0.lend(own_context::declare::<Self>, || this.inner.poll(cx))
     }
@@ -132,11 +135,13 @@ impl<S: futures_core::Stream> futures_core::Stream for Carried<S> {
 
     #[inline]
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<S::Item>> {
+        mark!(resumes::<Self>);
         let this = self.project();
         this.context.0.lend(own_context::declare::<Self>, || this.inner.poll_next(cx))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
+        mark!(resumes::<Self>);
         let _restored = self.context.0.enter_as_future();
         self.inner.size_hint()
     }

@@ -22,6 +22,7 @@ pub(crate) enum Winner {
 impl Capture {
     #[inline]
     pub fn now() -> Self {
+        mark!(captures);
         Self { frame: Frame::current(), place: Place::current() }
     }
 
@@ -70,6 +71,7 @@ impl Capture {
     /// The first statement of a closure.
     #[inline]
     pub fn enter(&self) -> Restored {
+        mark!(enters);
         #[inline(never)]
         fn elsewhere(capture: &Capture) -> Restored {
             capture.switch_for(capture.winner_unless(startup::defers_to_caller))
@@ -91,6 +93,7 @@ impl Capture {
     /// What the future of an async closure captures. It defers whenever a plain closure would.
     #[inline]
     pub fn for_call(&self) -> Self {
+        mark!(captures_for_call);
         if self.is_current() || covering(self.place).is_some() {
             return self.clone();
         }
@@ -211,6 +214,7 @@ impl Restored {
 impl Drop for Restored {
     #[inline]
     fn drop(&mut self) {
+        mark!(restores);
         if let Some(previous) = self.previous.take() {
             drop(switch_back(previous));
         }

@@ -59,6 +59,7 @@ pub(crate) fn set<T: 'static, S>(source: S, erase: fn(S) -> Value) -> Result<(),
 /// assert_eq!(sync_scope(Locale("fr"), || try_get::<Locale>().unwrap().0), "fr");
 /// ```
 pub fn set_default<T: Send + Sync + 'static>(value: T) -> Result<(), T> {
+    mark!(sets_default::<T>);
     set::<T, T>(value, |value| {
         let frame = Frame::EMPTY.with(value);
         frame.newest().expect("the value was just added").clone()

@@ -48,6 +48,7 @@ pub struct Entering<I>(I);
 impl<F, I: Isolation> Entry<F, I> {
     #[inline]
     pub fn new(isolation: I, future: F) -> Self {
+        mark!(wraps::<Self>);
         Self::here(Entering(isolation), future)
     }
 }
@@ -90,6 +91,7 @@ impl Returning {
 
     #[inline]
     pub fn wrap<F>(self, future: F) -> Scoped<F, Self> {
+        mark!(wraps_returned::<Scoped<F, Self>>);
         Scoped::here(self, future)
     }
 }
@@ -150,11 +152,13 @@ fn replace_context(context: Lease) {
 
 #[inline]
 pub fn install<T: ContextValue>(value: T) {
+    mark!(installs::<T>);
     replace_context(Lease::current_with(value));
 }
 
 /// Installs a value that another scope already holds.
 pub fn install_shared<T: ContextValue>(value: impl Into<Ref<T>>) {
+    mark!(installs::<T>);
     let value = value.into();
     let frame = Frame::gather([Ref::erased(&value)].into_iter().chain(Frame::current().values()));
     replace_context(Lease::fresh(frame));
@@ -162,6 +166,7 @@ pub fn install_shared<T: ContextValue>(value: impl Into<Ref<T>>) {
 
 /// Drops every value whose type is not in `L`.
 pub fn isolate<L: TypeList>() {
+    mark!(isolates::<L>);
     let frame = Frame::current();
     let kept = frame.values().filter(|value| L::contains(value.type_id()));
     replace_context(Lease::fresh(Frame::gather(kept)));
@@ -169,6 +174,7 @@ pub fn isolate<L: TypeList>() {
 
 /// Makes the installed `T` the process-wide default, unless there is one.
 pub fn make_global<T: ContextValue>() {
+    mark!(sets_default::<T>);
     if let Some(value) = Ref::<T>::from_frame(&Frame::current()) {
         let _first_call_wins = defaults::set::<T, _>(value, |value| Ref::erased(&value).clone());
     }
@@ -176,5 +182,6 @@ pub fn make_global<T: ContextValue>() {
 
 /// Ends the `init`s of `main`, whose closures serve every request.
 pub fn start_main() {
+    mark!(starts_main);
     replace_context(Lease::new(Frame::current(), Place::fresh_for_main()));
 }

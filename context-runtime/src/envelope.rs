@@ -34,6 +34,7 @@ impl<M> Envelope<M> {
     /// ```
     #[inline]
     pub fn new(message: M) -> Self {
+        mark!(wraps_message::<Self>);
         Self { message, context: Snapshot::current() }
     }
 
@@ -56,6 +57,7 @@ impl<M> Envelope<M> {
     /// ```
     #[inline]
     pub fn open<R>(self, handle: impl FnOnce(M) -> R) -> R {
+        mark!(resumes::<Self>);
         let Self { message, context } = self;
         context.run(|| handle(message))
     }

@@ -74,6 +74,7 @@ impl Handover {
     /// assert_eq!(handover.run(|| *try_get::<char>().unwrap()), 'a');
     /// ```
     pub fn current() -> Self {
+        mark!(hands_over);
         Self {
             context: Capture::now(),
             beneath: None,
@@ -112,6 +113,7 @@ impl Handover {
     /// Calls a closure that an entry was handed. One that can be called again may be a handler or
     /// a hook, and when another request calls it, it is not the entry that runs it.
     pub(crate) fn call<R>(&self, reuse: Reuse, work: impl FnOnce() -> R) -> R {
+        mark!(runs_handed);
         if self.is_job && may_steal_jobs() {
             let _in_job = self.context.enter_spawned();
             return self.run(work);
@@ -144,6 +146,7 @@ impl Handover {
         offer: Offer,
         work: impl FnOnce() -> R,
     ) -> R {
+        mark!(runs_handed);
         let (winner, effect) = match self.context.is_current() {
             true => (Winner::Current, None),
             false => (self.context.winner_unless(defers), covering(self.context.place)),
@@ -162,6 +165,7 @@ impl Handover {
 
     /// Makes a handover that was taken at an entry's call the entry's own, once the `init`s have run.
     pub(crate) fn move_into_entry(&mut self, effect: Effect) {
+        mark!(hands_over);
         self.context = Capture::now();
         self.reach = self.reach.through(effect);
     }

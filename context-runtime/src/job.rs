@@ -97,6 +97,7 @@ impl Capture {
     /// The first statement of a closure that is certainly a job, or that the user pinned.
     #[inline]
     pub fn enter_job(&self) -> InJob {
+        mark!(enters_job);
         let winner = if self.is_current() { Winner::Current } else { Winner::Own };
         InJob {
             _floor: Some(Floor::raise()),
@@ -108,6 +109,7 @@ impl Capture {
     /// The same, for one that is given to a function named like `spawn`.
     #[inline]
     pub fn enter_spawned(&self) -> InJob {
+        mark!(enters);
         if !Offer::is_taken_for(self) {
             return self.enter_job();
         }
@@ -117,6 +119,7 @@ impl Capture {
     /// The same, for one that is given to a function named like rayon's `install` or `join`.
     #[inline]
     pub fn enter_pooled(&self) -> InJob {
+        mark!(enters);
         if may_steal_jobs() {
             return self.enter_spawned();
         }

@@ -53,6 +53,14 @@
 //! - `futures`: streams and sinks can be bound, and `stream!` carries its context.
 #![warn(missing_docs)]
 
+/// Tells `cargo context check` what the function that it stands in does. See `marks.rs`.
+macro_rules! mark {
+    ($($mark:tt)*) => {
+        #[cfg(context_check)]
+        crate::marks::$($mark)*();
+    };
+}
+
 mod bound;
 #[doc(hidden)]
 mod boxed;
@@ -70,6 +78,9 @@ mod handover;
 mod hint;
 #[doc(hidden)]
 mod job;
+#[cfg(context_check)]
+#[doc(hidden)]
+pub mod marks;
 mod own_context;
 #[doc(hidden)]
 mod parameters;

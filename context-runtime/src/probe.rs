@@ -188,6 +188,7 @@ impl<R: Runs> Chain<R> {
 
     #[inline]
     pub fn capture(&self) -> R::Capture {
+        mark!(captures);
         R::capture()
     }
 }

@@ -20,6 +20,7 @@ use crate::{defaults, startup};
 #[inline]
 #[must_use]
 pub fn try_get<T: Send + Sync + 'static>() -> Option<Ref<T>> {
+    mark!(probes::<T>);
     #[cold]
     #[inline(never)]
     fn search<T: 'static>() -> Option<Ref<T>> {
@@ -59,6 +60,7 @@ macro_rules! context {
 #[inline]
 #[track_caller]
 pub fn read<T: ContextValue + InScope<P>, P>(closure: &'static str) -> Ref<T> {
+    mark!(reads::<T>);
     match try_get() {
         Some(value) => value,
         None => missing(type_name::<T>(), closure),
@@ -79,6 +81,7 @@ impl Held {
 
     #[inline]
     pub fn optional<T: ContextValue>(&mut self) -> Option<&T> {
+        mark!(probes::<T>);
         #[inline(never)]
         fn default<'a, T: 'static>() -> Option<&'a T> {
             defaults::get()
@@ -90,6 +93,7 @@ impl Held {
     #[inline]
     #[track_caller]
     pub fn required<T: ContextValue>(&mut self, function: &'static str) -> &T {
+        mark!(reads::<T>);
         #[cold]
         #[inline(never)]
         #[track_caller]

@@ -30,6 +30,7 @@ use crate::snapshot::Snapshot;
 /// ```
 #[inline]
 pub fn scope<T: Send + Sync + 'static, F: Future>(value: T, future: F) -> Scope<F> {
+    mark!(wraps_adding::<Scoped<F, Adding>, T>);
     let mut context = Lease::current_with(value);
     context.move_to(Place::current());
     Scope { scoped: Scoped::with(Adding, context, future) }
@@ -48,6 +49,7 @@ pub fn scope<T: Send + Sync + 'static, F: Future>(value: T, future: F) -> Scope<
 /// ```
 #[inline]
 pub fn sync_scope<T: Send + Sync + 'static, R>(value: T, work: impl FnOnce() -> R) -> R {
+    mark!(runs_adding::<T>);
     open(&mut Lease::current_with(value), Place::current(), Effect::Extends, work)
 }
 
@@ -67,6 +69,7 @@ pub fn sync_scope<T: Send + Sync + 'static, R>(value: T, work: impl FnOnce() -> 
 /// ```
 #[inline]
 pub fn detached<R>(work: impl FnOnce() -> R) -> R {
+    mark!(runs_detached);
     Snapshot::empty().run(work)
 }
 

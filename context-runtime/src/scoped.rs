@@ -103,6 +103,7 @@ impl<T, P: Policy> Scoped<T, P> {
 
     #[inline]
     fn run<R>(self: Pin<&mut Self>, work: impl FnOnce(Pin<&mut Option<T>>) -> R) -> R {
+        mark!(resumes::<Self>);
         let this = self.project();
         let made_in = start::<T, P>(this.context, this.made_in, this.policy);
         open(this.context, made_in, this.policy.effect(), || work(this.inner))
@@ -116,6 +117,7 @@ impl<T, P: Policy> Scoped<T, P> {
 
     #[inline]
     pub(crate) fn run_mut<R>(&mut self, work: impl FnOnce(&mut T) -> R) -> R {
+        mark!(resumes::<Self>);
         let made_in = start::<T, P>(&mut self.context, &mut self.made_in, &self.policy);
         let inner = self.inner.as_mut().expect(PRESENT);
         open(&mut self.context, made_in, self.policy.effect(), || work(inner))
@@ -123,6 +125,7 @@ impl<T, P: Policy> Scoped<T, P> {
 
     /// For methods that have only `&self`, and so open a copy of the scope.
     pub(crate) fn run_shared<R>(&self, work: impl FnOnce(&T) -> R) -> R {
+        mark!(resumes::<Self>);
         let mut context = self.copy_of_context();
         let made_in = start::<(), P>(&mut context, &mut { self.made_in }, &self.policy);
         let inner = self.inner.as_ref().expect(PRESENT);

@@ -22,7 +22,7 @@ use crate::startup::type_names;
 /// let worker = std::thread::spawn(move || snapshot.run(|| try_get::<Tenant>().unwrap().0));
 /// assert_eq!(worker.join().unwrap(), "acme");
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone)]
 #[must_use = "a snapshot does nothing until you `run` or `bind` with it"]
 pub struct Snapshot(Frame);
 
@@ -36,6 +36,7 @@ impl Snapshot {
     /// ```
     #[inline]
     pub fn current() -> Self {
+        mark!(takes_snapshot);
         Self(Frame::current())
     }
 
@@ -47,6 +48,7 @@ impl Snapshot {
     /// ```
     #[inline]
     pub const fn empty() -> Self {
+        mark!(empties_snapshot);
         Self(Frame::EMPTY)
     }
 
@@ -60,6 +62,7 @@ impl Snapshot {
     /// ```
     #[inline]
     pub fn with<T: Send + Sync + 'static>(&self, value: T) -> Self {
+        mark!(adds_to_snapshot::<T>);
         Self(self.0.clone().with(value))
     }
 
@@ -71,6 +74,7 @@ impl Snapshot {
     /// assert!(snapshot.get::<u8>().is_none() && snapshot.get::<char>().is_some());
     /// ```
     pub fn without<T: Send + Sync + 'static>(&self) -> Self {
+        mark!(removes_from_snapshot::<T>);
         let unwanted = TypeId::of::<T>();
         if !self.0.contains(unwanted) {
             return self.clone();
@@ -86,6 +90,7 @@ impl Snapshot {
     /// assert_eq!((*both.get::<u8>().unwrap(), *both.get::<char>().unwrap()), (1, 'a'));
     /// ```
     pub fn or(&self, fallback: &Self) -> Self {
+        mark!(joins_snapshots);
         Self(Frame::gather(self.0.values().chain(fallback.0.values())))
     }
 
@@ -110,6 +115,7 @@ impl Snapshot {
     /// ```
     #[inline]
     pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
+        mark!(runs_snapshot);
         let mut context = Lease::new(self.0.clone(), Place::fresh());
         open(&mut context, Place::current(), Effect::Replaces, work)
     }
@@ -123,7 +129,16 @@ impl Snapshot {
     /// ```
     #[inline]
     pub fn bind<T>(&self, inner: T) -> Bound<T> {
+        mark!(wraps_with_snapshot::<crate::scoped::Scoped<T, crate::bound::Exact>>);
         Bound::to(self.0.clone(), inner)
+    }
+}
+
+impl Default for Snapshot {
+    #[inline]
+    fn default() -> Self {
+        mark!(empties_snapshot);
+        Self::empty()
     }
 }
 

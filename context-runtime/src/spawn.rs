@@ -35,6 +35,7 @@ pub fn bind_job<F: FnOnce() -> R, R>(job: F) -> impl FnOnce() -> R {
 /// Ties a spawned future to the current context.
 #[inline]
 pub fn bind_task<F: Future>(task: F) -> Task<F> {
+    mark!(wraps::<Scoped<F, Spawned>>);
     Task { scoped: Scoped::here(Spawned, task), is_first_poll: true }
 }
 

@@ -35,6 +35,7 @@ pin_project! {
 
     impl<B> PinnedDrop for ContextBody<B> {
         fn drop(this: Pin<&mut Self>) {
+            mark!(resumes::<ContextBody<B>>);
             let mut this = this.project();
             this.context.run(|| this.inner.set(None));
         }
@@ -43,6 +44,7 @@ pin_project! {
 
 impl<B> ContextBody<B> {
     pub(crate) fn new(inner: B, context: Snapshot) -> Self {
+        mark!(wraps_exactly::<Self>);
         Self { inner: Some(inner), rejection: Bytes::new(), context }
     }
 
@@ -66,6 +68,7 @@ impl<B: Body<Data: From<Bytes>>> Body for ContextBody<B> {
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<B::Data>, B::Error>>> {
+        mark!(resumes::<Self>);
         let this = self.project();
         match this.inner.as_pin_mut() {
             Some(inner) => this.context.run(|| inner.poll_frame(cx)),
@@ -75,6 +78,7 @@ impl<B: Body<Data: From<Bytes>>> Body for ContextBody<B> {
     }
 
     fn is_end_stream(&self) -> bool {
+        mark!(resumes::<Self>);
         match &self.inner {
             Some(inner) => self.context.run(|| inner.is_end_stream()),
             None => self.rejection.is_empty(),
@@ -82,6 +86,7 @@ impl<B: Body<Data: From<Bytes>>> Body for ContextBody<B> {
     }
 
     fn size_hint(&self) -> SizeHint {
+        mark!(resumes::<Self>);
         match &self.inner {
             Some(inner) => self.context.run(|| inner.size_hint()),
             None => SizeHint::with_exact(self.rejection.len() as u64),

@@ -55,6 +55,7 @@ impl<T: Send + Sync + 'static, S: Sync> FromRequestParts<S> for Ctx<T> {
     type Rejection = MissingContext;
 
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, MissingContext> {
+        mark!(reads::<T>);
         Self::find(request).ok_or(MissingContext { type_name: type_name::<T>() })
     }
 }

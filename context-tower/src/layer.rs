@@ -92,6 +92,7 @@ impl ContextLayer {
         F: Fn(&mut Parts) -> T + Send + Sync + 'static,
         T: Send + Sync + 'static,
     {
+        mark!(makes_layer::<T>);
         Self::from_fn(type_name::<T>(), move |request, context| context.with(build(request)))
     }
 
@@ -128,6 +129,7 @@ impl ContextLayer {
         T: Send + Sync + 'static,
         R: Into<Rejection>,
     {
+        mark!(makes_layer::<T>);
         Self::from_async(type_name::<T>(), build, Snapshot::with)
     }
 
@@ -163,6 +165,7 @@ impl ContextLayer {
         T: Send + Sync + 'static,
         R: Into<Rejection>,
     {
+        mark!(makes_optional_layer::<T>);
         Self::from_async(type_name::<T>(), build, |context, value| match value {
             Some(value) => context.with(value),
             None => context.without::<T>(),
@@ -189,6 +192,7 @@ impl ContextLayer {
     /// # }
     /// ```
     pub fn inherit() -> Self {
+        mark!(makes_inheriting_layer);
         Self::from_step("the inherited context", Step::Inherit(Snapshot::current()))
     }
 
@@ -214,6 +218,7 @@ impl ContextLayer {
     /// # }
     /// ```
     pub fn restore() -> Self {
+        mark!(makes_restoring_layer);
         Self::from_fn("the carried context", |_, context| context.clone())
     }
 

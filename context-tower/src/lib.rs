@@ -53,6 +53,14 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+/// Tells `cargo context check` what the function that it stands in does.
+macro_rules! mark {
+    ($($mark:tt)*) => {
+        #[cfg(context_check)]
+        context_runtime::marks::$($mark)*();
+    };
+}
+
 #[cfg(feature = "baggage")]
 mod baggage;
 mod body;

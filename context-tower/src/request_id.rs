@@ -80,6 +80,7 @@ impl ContextLayer {
     /// # }
     /// ```
     pub fn request_id() -> Self {
+        mark!(makes_layer::<RequestId>);
         Self::from_step(std::any::type_name::<RequestId>(), Step::RequestId)
     }
 }

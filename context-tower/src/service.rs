@@ -47,6 +47,7 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
+        mark!(runs_layer::<Self::Future>);
         let (mut head, body) = request.into_parts();
         let outer = carried::enter_layer(&head.extensions, self.layer.origin);
         let (context, echo) = match &self.layer.step {
@@ -109,6 +110,7 @@ pin_project! {
 
 impl<S: Service<Request<B>>, B> State<S, B, S::Future> {
     fn call(inner: &mut S, mut head: Parts, body: B, context: &Snapshot) -> Self {
+        mark!(calls_inner);
         carried::attach_to_request(&mut head.extensions, context);
         let future = context.run(|| inner.call(Request::from_parts(head, body)));
         Self::Calling { future: context.bind(future) }
@@ -132,6 +134,7 @@ where
     type Output = Result<Response<ContextBody<ResBody>>, S::Error>;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        mark!(resumes_layer::<Self>);
         let mut this = self.project();
         let mut response = loop {
             match this.state.as_mut().project() {

@@ -37,7 +37,7 @@ use crate::{ContextLayer, ContextService};
 /// assert_eq!(response.status(), 200);
 /// # }
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[must_use = "a layer does nothing until it wraps a service"]
 pub struct AcceptLayer {
     trusted: Keys<Install>,
@@ -74,6 +74,7 @@ impl AcceptLayer {
         T: Send + Sync + 'static,
         F: Fn(&str) -> Option<T> + Send + Sync + 'static,
     {
+        mark!(makes_optional_layer::<T>);
         self.trusted.add(key, Arc::new(move |text, context| Some(context.with(parse(text)?))));
         self
     }
@@ -92,6 +93,13 @@ impl AcceptLayer {
             let agreed = values.next().filter(|first| values.all(|value| value == *first));
             agreed.and_then(|value| install(&value, &context)).unwrap_or(context)
         })
+    }
+}
+
+impl Default for AcceptLayer {
+    fn default() -> Self {
+        mark!(makes_layer::<InTransit>);
+        Self { trusted: Keys::default() }
     }
 }
 

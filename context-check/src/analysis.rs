@@ -1,0 +1,114 @@
+//! Takes each program through the stages, and gathers their findings.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use cargo_metadata::Artifact;
+use rustc_hash::FxHashSet;
+
+use crate::build::Built;
+use crate::graph::{Graph, Libraries, Program};
+use crate::ir::Module;
+use crate::libraries::runtime;
+use crate::report::{Finding, UsersCode, findings};
+use crate::search::{self, Judge};
+
+#[derive(Debug, Default)]
+pub struct Analysis<'a> {
+    /// Each with the first program that has it.
+    pub findings: Vec<(&'a Artifact, Finding)>,
+    pub programs: usize,
+    pub functions: usize,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn of(built: &'a Built, root: &Path) -> Result<Self> {
+        let modules =
+            built.libraries.iter().map(|ir| Module::open(ir)).collect::<Result<Vec<_>>>()?;
+        confirm_runtimes(built, &modules)?;
+        let libraries = Libraries::link(&modules);
+        let users_code = UsersCode::new(&built.users_crates, root);
+        let mut analysis = Self {
+            functions: modules.iter().map(|module| module.summary.functions.len()).sum(),
+            ..Self::default()
+        };
+        // The reads that can run, by function and type. `None` once some program has reached one.
+        let mut unreached: BTreeMap<(String, String), Option<(&Artifact, Finding)>> =
+            BTreeMap::new();
+
+        for (artifact, ir) in &built.programs {
+            let module = Module::open(ir)?;
+            let program = Program::link(&libraries, &module);
+            let roots = program
+                .roots()
+                .with_context(|| format!("can't find where `{}` starts", artifact.target.name))?;
+            analysis.programs += usize::from(!roots.is_empty());
+            analysis.functions += module.summary.functions.len();
+            let graph = Graph::build(&program, &roots)?;
+            let searched = search::search(&graph, &roots, &users_code);
+            analysis.findings.extend(
+                findings(&program, searched.faults).into_iter().map(|finding| (artifact, finding)),
+            );
+
+            for (function, ty) in graph
+                .reads
+                .iter()
+                .filter(|(function, _)| users_code.is_users(program.name(*function)))
+            {
+                let key = (program.name(*function).short.to_owned(), ty.clone());
+                if searched.visited.contains(function) {
+                    unreached.insert(key, None);
+                    continue;
+                }
+                let location = || {
+                    program.location(*function).filter(|location| !users_code.accepts(location, ty))
+                };
+                unreached
+                    .entry(key)
+                    .or_insert_with(|| Some((artifact, Finding::unreached(ty, location()?))));
+            }
+        }
+        ensure!(
+            analysis.programs > 0,
+            "there is nothing to check: the selected targets have no `main` and no test\n\
+             A library is checked through the binaries, examples and tests that use it."
+        );
+        analysis.findings.extend(unreached.into_values().flatten());
+        let mut seen = FxHashSet::default();
+        analysis.findings.retain(|(_, finding)| {
+            seen.insert((finding.cause, finding.at.clone(), finding.types.clone()))
+        });
+        Ok(analysis)
+    }
+}
+
+/// There must be one runtime, and it must have the marks that we know.
+fn confirm_runtimes(built: &Built, modules: &[Module]) -> Result<()> {
+    let is_runtime = |ir: &Path| {
+        ir.file_name()
+            .and_then(|name| name.to_str()?.rsplit_once('-'))
+            .is_some_and(|(name, _)| name == runtime::CRATE)
+    };
+    let runtimes: Vec<&Module> = built
+        .libraries
+        .iter()
+        .zip(modules)
+        .filter(|(ir, _)| is_runtime(ir))
+        .map(|(_, module)| module)
+        .collect();
+    ensure!(
+        runtimes.len() <= 1,
+        "can't follow two versions of `context-runtime` at once: they have separate stores"
+    );
+    ensure!(
+        runtimes.iter().all(|module| module
+            .summary
+            .texts
+            .iter()
+            .any(|name| name == runtime::PROTOCOL)),
+        "can't follow this version of `context-runtime`: use the same release of it and of `context-check`, which is {}",
+        env!("CARGO_PKG_VERSION")
+    );
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! This program as cargo's `RUSTC_WRAPPER`.
+//!
+//! `RUSTFLAGS` would replace the flags in the user's configuration. A wrapper adds to them, keeps
+//! `RUSTC_BOOTSTRAP` from build scripts, and summarises each crate while others still compile.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+
+use crate::ir::Module;
+use crate::libraries::runtime;
+
+/// Set for cargo's children. It holds the user's own wrapper, if there is one.
+const NEXT_WRAPPER: &str = "CONTEXT_CHECK_NEXT_WRAPPER";
+
+const FLAGS: &[&str] = &[
+    // One file for each crate, with every call still in it.
+    "--emit=llvm-ir",
+    "-Ccodegen-units=1",
+    "-Copt-level=0",
+    "-Cno-prepopulate-passes",
+    // Names with their generic arguments, and lines for the report.
+    "-Csymbol-mangling-version=v0",
+    "-Cdebuginfo=line-tables-only",
+    // No paths for unwinding.
+    "-Cpanic=abort",
+    "-Zpanic-abort-tests",
+    // The Rust type of each indirect call, and of each function that it may reach.
+    "-Zsanitizer=kcfi",
+    "-Cunsafe-allow-abi-mismatch=sanitizer",
+];
+
+pub fn install(cargo: &mut Command, users_wrapper: Option<&Path>) -> Result<()> {
+    cargo
+        .env("RUSTC_WRAPPER", env::current_exe()?)
+        .env(NEXT_WRAPPER, users_wrapper.unwrap_or(Path::new("")));
+    Ok(())
+}
+
+pub fn is_called_as_one() -> bool {
+    env::var_os(NEXT_WRAPPER).is_some()
+        && env::args_os().nth(1).is_some_and(|first| first != "context")
+}
+
+/// Has `rustc` write the IR that we read.
+pub fn add_flags(rustc: &mut Command) -> &mut Command {
+    rustc.args(FLAGS).env("RUSTC_BOOTSTRAP", "1")
+}
+
+pub fn run() -> Result<ExitCode> {
+    let next = env::var_os(NEXT_WRAPPER).filter(|wrapper| !wrapper.is_empty());
+    let words: Vec<OsString> = next.into_iter().chain(env::args_os().skip(1)).collect();
+    let mut rustc = Command::new(&words[0]);
+    rustc.args(&words[1..]);
+
+    let after = |flag: &str| words.iter().skip_while(|word| *word != flag).nth(1)?.to_str();
+    let suffix = words.iter().find_map(|word| word.to_str()?.strip_prefix("extra-filename="));
+    let ir = match (after("--target"), env::var("CARGO_CRATE_NAME"), after("--out-dir"), suffix) {
+        (Some(_), Ok(name), Some(folder), Some(suffix)) => {
+            add_flags(&mut rustc);
+            if runtime::MARKED_CRATES.contains(&name.as_str()) {
+                rustc.args(["--cfg", runtime::CFG, "--cap-lints", "allow"]);
+            }
+            Some(Path::new(folder).join(format!("{name}{suffix}.ll")))
+        }
+        // A build script, a macro, or a question to the compiler.
+        _ => None,
+    };
+    let status = rustc.status().with_context(|| format!("can't run {}", words[0].display()))?;
+    if let Some(ir) = ir.filter(|_| status.success()) {
+        Module::summarise(&ir)?;
+    }
+    Ok(status
+        .code()
+        .and_then(|code| u8::try_from(code).ok())
+        .map_or(ExitCode::FAILURE, ExitCode::from))
+}

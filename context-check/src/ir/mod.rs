@@ -1,0 +1,18 @@
+//! Reads the unoptimised LLVM IR that rustc writes for each crate.
+//!
+//! A crate's [`Summary`] is all that the graph needs, and is cached. A function's [`Body`], its
+//! full name and its source locations are read from the IR only when the search asks for them.
+
+mod body;
+mod locations;
+mod module;
+pub mod names;
+mod scan;
+mod summary;
+mod text;
+
+pub use body::{Body, Callee, Exit, Instruction, Operand, Operation};
+pub use locations::Location;
+pub use module::Module;
+pub use scan::{CLOSURE, DROP, DROP_OF_CLOSURE};
+pub use summary::{Function, Reference, Symbol, TypeKey};

@@ -1,0 +1,127 @@
+//! The user's source files, and the comments in them that accept a finding.
+
+use std::cell::RefCell;
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Location, names};
+use crate::libraries::Name;
+use crate::search::Judge;
+
+const ALLOW: &str = "// context-check: allow(";
+
+#[derive(Debug, Default)]
+pub struct File {
+    pub text: String,
+    lines: Vec<Range<usize>>,
+}
+
+impl File {
+    /// Empty if it can't be read. The finding still has its place.
+    fn read(path: &Path) -> Self {
+        let text = fs::read_to_string(path).unwrap_or_default();
+        let start_of = |line: &str| line.as_ptr().addr() - text.as_ptr().addr();
+        let lines = text.lines().map(|line| start_of(line)..start_of(line) + line.len()).collect();
+        Self { text, lines }
+    }
+
+    pub fn line(&self, number: usize) -> Option<&str> {
+        Some(&self.text[self.lines.get(number.checked_sub(1)?)?.clone()])
+    }
+
+    /// The bytes of the path or word at `location`. The compiler records only where it starts.
+    pub fn span(&self, location: &Location) -> Option<Range<usize>> {
+        let line = self.line(location.line)?;
+        let (column, _) = line
+            .char_indices()
+            .skip(location.column.saturating_sub(1))
+            .find(|(_, it)| !it.is_whitespace())?;
+        let rest = &line[column..];
+        let word = rest
+            .split(|it: char| !it.is_alphanumeric() && !"_:!".contains(it))
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches(':');
+        let start = self.lines[location.line - 1].start + column;
+        Some(start..start + if word.is_empty() { rest.trim_end().len() } else { word.len() })
+    }
+
+    /// The types that a comment on this line, or in those just above it, accepts with a reason.
+    fn accepted(&self, number: usize) -> impl Iterator<Item = &str> {
+        let is_preamble = |line: &&str| {
+            line.trim_start().starts_with("//") || line.trim_start().starts_with("#[")
+        };
+        let above =
+            (1..number).rev().map_while(move |number| self.line(number).filter(is_preamble));
+        self.line(number).into_iter().chain(above).flat_map(|line| {
+            let comment = line.split_once(ALLOW).and_then(|(_, rest)| rest.split_once("):"));
+            comment
+                .filter(|(_, reason)| !reason.trim().is_empty())
+                .map(|(types, _)| names::split_types(types))
+                .unwrap_or_default()
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct Sources {
+    pub root: PathBuf,
+    files: RefCell<FxHashMap<PathBuf, Rc<File>>>,
+}
+
+impl Sources {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned(), files: RefCell::default() }
+    }
+
+    pub fn file(&self, path: &Path) -> Rc<File> {
+        self.files
+            .borrow_mut()
+            .entry(path.to_owned())
+            .or_insert_with(|| File::read(&self.root.join(path)).into())
+            .clone()
+    }
+
+    /// As cargo shows it: from the workspace's root, if it is inside.
+    pub fn name(&self, path: &Path) -> String {
+        path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
+    }
+}
+
+#[derive(Debug)]
+pub struct UsersCode<'a> {
+    crates: &'a FxHashSet<String>,
+    sources: Sources,
+}
+
+impl<'a> UsersCode<'a> {
+    pub fn new(crates: &'a FxHashSet<String>, root: &Path) -> Self {
+        Self { crates, sources: Sources::new(root) }
+    }
+}
+
+impl Judge for UsersCode<'_> {
+    fn is_users(&self, function: Name<'_>) -> bool {
+        // A trait's provided method has no crate in its symbol, and a shim has no source.
+        let of_trait =
+            || function.short.rsplit_once(" as ").and_then(|(_, path)| path.split("::").next());
+        let krate = if function.defining_crate.is_empty() {
+            of_trait()
+        } else {
+            Some(function.defining_crate)
+        };
+        krate.is_some_and(|name| self.crates.contains(name)) && !function.short.contains("{shim")
+    }
+
+    fn accepts(&self, location: &Location, ty: &str) -> bool {
+        let short = names::without_modules(ty);
+        self.sources
+            .file(&location.file)
+            .accepted(location.line)
+            .any(|listed| names::without_modules(listed) == short)
+    }
+}

@@ -1,0 +1,142 @@
+//! What a finding says.
+
+use super::finding::{Finding, Read};
+use super::source::Sources;
+use crate::ir::{Location, names};
+use crate::search::Cause;
+
+/// How many of the other routes are named.
+const MOST_OTHERS: usize = 4;
+
+#[derive(Debug)]
+pub struct Wording {
+    pub is_undecided: bool,
+    pub title: String,
+    /// The first is the primary one.
+    pub labels: Vec<(Location, String)>,
+    pub notes: Vec<String>,
+    pub help: String,
+}
+
+impl Wording {
+    pub fn of(finding: &Finding, sources: &Sources) -> Self {
+        let short: Vec<String> =
+            finding.types.iter().map(|ty| names::without_modules(ty)).collect();
+        let types = listed(short.iter().map(|ty| format!("`{ty}`")).collect());
+        let is_undecided = matches!(
+            finding.cause,
+            None | Some(Cause::LateDefault | Cause::Sometimes | Cause::Unfollowed)
+        );
+        let (label, help) = explain(finding.cause, &types, &short);
+        let place = |at: &Location| format!("{}:{}", sources.name(&at.file), at.line);
+
+        let (mut labels, mut notes) = (vec![(finding.at.clone(), label)], Vec::new());
+        let captures =
+            finding.path.iter().filter(|frame| frame.is_capture && frame.location != finding.at);
+        labels.extend(
+            captures
+                .map(|frame| (frame.location.clone(), "the context is taken here".to_owned()))
+                .take(1),
+        );
+        match &finding.read {
+            Read::At(at, _) if *at == finding.at => {}
+            Read::At(at, ty) => {
+                labels.push((at.clone(), format!("`{}` is read here", names::without_modules(ty))))
+            }
+            Read::InExtractor => {
+                notes.push(format!("it is read by the extractor `Ctx<{}>`", short[0]))
+            }
+            Read::InLibrary(function) => notes.push(format!("it is read in `{function}`")),
+        }
+        if finding.path.len() > 1 {
+            let width =
+                finding.path.iter().map(|frame| frame.function.chars().count()).max().unwrap_or(0);
+            let lines = finding
+                .path
+                .iter()
+                .map(|frame| format!("\n  {:width$}  {}", frame.function, place(&frame.location)));
+            notes.push(format!("the path to the read:{}", String::from_iter(lines)));
+        }
+        if !finding.others.is_empty() {
+            let mut others: Vec<String> =
+                finding.others.iter().take(MOST_OTHERS).map(place).collect();
+            others.extend(
+                (finding.others.len() > MOST_OTHERS)
+                    .then(|| format!("{} more", finding.others.len() - MOST_OTHERS)),
+            );
+            notes.push(format!("the same goes for {}", listed(others)));
+        }
+        let title = if is_undecided {
+            format!("can't tell whether there is a context {types}")
+        } else {
+            format!("missing context {types}")
+        };
+        Self { is_undecided, title, labels, notes, help }
+    }
+}
+
+fn listed(mut items: Vec<String>) -> String {
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}
+
+/// The label for the line where the context is lost, and the fix.
+fn explain(cause: Option<Cause>, types: &str, short: &[String]) -> (String, String) {
+    let accept = format!(
+        "if it is always there, say why: `// context-check: allow({}): reason`",
+        short.join(", ")
+    );
+    let inits = short.iter().map(|ty| format!("init: {ty} = ...")).collect::<Vec<_>>().join(", ");
+    let (label, help): (&str, &str) = match cause {
+        Some(Cause::NoEntry) => (
+            &format!("nothing on the path from here installs {types}"),
+            &format!("put `#[entry_context({inits})]` on a function on this path"),
+        ),
+        Some(Cause::Spawn(what)) => (
+            &format!("this {what} starts with no context"),
+            match what {
+                "task" => {
+                    "hand it over with `context_runtime::spawn` or `spawn_blocking`, or `.in_current_context()` on the future\nif no request starts the task, give it an entry of its own"
+                }
+                _ => {
+                    "hand it over with `in_current_context!` around the closure\nif no request starts it, give it an entry of its own"
+                }
+            },
+        ),
+        Some(Cause::MissingLayer) => (
+            &format!("no layer around this installs {types}"),
+            &format!(
+                "add a `ContextLayer` after the routes, since `Router::layer` covers only those before it,\nor put `#[entry_context({inits})]` on the handler\na server's tasks don't inherit from `main`, unless its entry is `global`"
+            ),
+        ),
+        Some(Cause::LayerOrder) => (
+            &format!("this layer needs {types} before the layer that installs it has run"),
+            "swap the two: on a `Router` the last `.layer` runs first, and in a `ServiceBuilder` the first",
+        ),
+        Some(Cause::Isolate) => (
+            &format!("`isolate` hides {types}"),
+            &format!("keep it: add `#[with_context({})]` to this function", short.join(", ")),
+        ),
+        Some(Cause::Detached) => (
+            "this runs with no context",
+            "read the value before, and move it in, or install one inside",
+        ),
+        Some(Cause::Snapshot) => (
+            &format!("this snapshot has no {types}"),
+            "add it with `Snapshot::with`, or start from `Snapshot::current()`",
+        ),
+        Some(Cause::LateDefault) => (
+            "this starts before the process-wide default is set",
+            &format!("set the default first, or\n{accept}"),
+        ),
+        Some(Cause::Sometimes) => (
+            "from here it is there only some of the time",
+            &format!(
+                "an optional layer, a conditional default or only some snapshots give it\nread it with `try_get` or as an `Option`, or\n{accept}"
+            ),
+        ),
+        Some(Cause::Unfollowed) => ("the check can't tell what context this runs under", &accept),
+        None => ("the check can't tell what calls this", &accept),
+    };
+    (label.to_owned(), help.to_owned())
+}

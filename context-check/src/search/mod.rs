@@ -1,0 +1,54 @@
+//! Runs a program in the abstract, from `main` or its tests, and finds the reads that miss.
+//!
+//! It keeps only which types the context has, and a few kinds of token: `dyn` values, captures,
+//! snapshots, layers and routes. Every branch is taken, except those that `try_get` rules out.
+
+mod blame;
+mod calls;
+mod context;
+mod interned;
+mod marks;
+mod memory;
+mod pass;
+mod servers;
+mod snapshots;
+mod strays;
+mod trail;
+mod value;
+mod walk;
+
+use rustc_hash::FxHashSet;
+
+pub use blame::{Cause, Fault, Judge, Step};
+use context::{Context, Kind};
+use pass::{Knowledge, Pass};
+
+use crate::graph::{FunctionId, Graph};
+
+/// Each pass follows a value through one more channel.
+const MOST_PASSES: usize = 12;
+
+#[derive(Debug)]
+pub struct Searched {
+    pub faults: Vec<Fault>,
+    /// The functions whose code was run, of those that matter.
+    pub visited: FxHashSet<FunctionId>,
+}
+
+pub fn search(graph: &Graph<'_>, roots: &[FunctionId], judge: &dyn Judge) -> Searched {
+    let mut pass = Pass::new(graph, Knowledge::default());
+    for passes_left in (0..MOST_PASSES).rev() {
+        for root in roots.iter().filter(|root| graph.matters(**root)) {
+            pass.visit_from(None, Context::empty(Kind::Root).into(), *root, &[]);
+        }
+        if pass.finish() || passes_left == 0 {
+            break;
+        }
+        pass = Pass::new(graph, pass.known);
+    }
+    pass.call_strays();
+    Searched {
+        faults: blame::faults(graph, &pass.trail, judge),
+        visited: pass.trail.visits.iter().map(|visit| visit.function).collect(),
+    }
+}

@@ -1,0 +1,86 @@
+//! What each function does to the context, said so that `cargo context check` can read it.
+//!
+//! The command builds this crate with `--cfg context_check`, and takes a function that calls one of
+//! these empty ones to be that operation. Normal builds have none of them. `T` is a context type,
+//! and `W` is a wrapper's type, which pairs the function that makes it with those that run it.
+
+macro_rules! marks {
+    ($($(#[$doc:meta])* $name:ident $(<$($parameter:ident),*>)?;)*) => {
+        $($(#[$doc])* #[inline(never)] pub const fn $name $(<$($parameter),*>)? () {})*
+    };
+}
+
+marks! {
+    /// Names this list. Rename it when a mark is added or changes its meaning.
+    protocol_1;
+
+    /// Fails without a `T`.
+    reads<T>;
+    /// Returns an `Option` that is `Some` if there is a `T`.
+    probes<T>;
+
+    // These change the context for the rest of the function that calls the marked one.
+
+    installs<T>;
+    /// Keeps only the types in the list `(A, (B, ()))`.
+    isolates<List>;
+    sets_default<T>;
+    starts_main;
+    /// Switches to the closure's capture, unless a scope wins over it.
+    enters;
+    /// Switches to the closure's capture.
+    enters_job;
+    /// Undoes the above.
+    restores;
+
+    /// Returns the context, for a closure that is written in the caller.
+    captures;
+    /// Returns the capture for one call of an async closure.
+    captures_for_call;
+
+    /// Returns its arguments wrapped with the context. A scope may win over it.
+    wraps<W>;
+    /// The same, with a `T` added.
+    wraps_adding<W, T>;
+    /// The same, with the context of the capture that it is given.
+    wraps_with_capture<W>;
+    /// The same, but it has the values of both when a scope is around it.
+    wraps_returned<W>;
+    /// The same, but no scope wins over it.
+    wraps_exactly<W>;
+    /// Exactly, with the context of the capture that it is given.
+    wraps_pinned<W>;
+    /// Exactly, with the context of the snapshot that it is called on.
+    wraps_with_snapshot<W>;
+    /// Exactly, for a value that is opened far from where it is made.
+    wraps_message<W>;
+    /// Runs its body under the context of the wrapper that it is given.
+    resumes<W>;
+
+    /// Returns the context and what it wins over, or writes that to `self`.
+    hands_over;
+
+    // These run their own bodies under another context.
+
+    runs_handed;
+    runs_adding<T>;
+    runs_detached;
+    runs_snapshot;
+
+    takes_snapshot;
+    empties_snapshot;
+    adds_to_snapshot<T>;
+    removes_from_snapshot<T>;
+    joins_snapshots;
+
+    makes_layer<T>;
+    /// The layer installs a `T` for some requests only.
+    makes_optional_layer<T>;
+    makes_inheriting_layer;
+    makes_restoring_layer;
+    /// Runs a layer's builder, and then its callee that `calls_inner`. `W` is the future.
+    runs_layer<W>;
+    calls_inner;
+    /// Polls that future, and gives the response's body the layer's context.
+    resumes_layer<W>;
+}
