@@ -33,6 +33,9 @@ marks! {
     /// Undoes the above.
     restores;
 
+    /// Drops a context value. Only a pointer to it is ever called.
+    frees_value;
+
     /// Returns the context, for a closure that is written in the caller.
     captures;
     /// Returns the capture for one call of an async closure.
@@ -81,6 +84,8 @@ marks! {
     /// Runs a layer's builder, and then its callee that `calls_inner`. `W` is the future.
     runs_layer<W>;
     calls_inner;
-    /// Polls that future, and gives the response's body the layer's context.
+    /// Polls that future.
     resumes_layer<W>;
+    /// Wraps a response's body exactly.
+    wraps_body<W>;
 }

@@ -44,7 +44,7 @@ pin_project! {
 
 impl<B> ContextBody<B> {
     pub(crate) fn new(inner: B, context: Snapshot) -> Self {
-        mark!(wraps_exactly::<Self>);
+        mark!(wraps_body::<Self>);
         Self { inner: Some(inner), rejection: Bytes::new(), context }
     }
 

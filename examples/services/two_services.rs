@@ -25,8 +25,9 @@ fn warehouse() -> Router {
         .layer(ContextLayer::request_id())
 }
 
-async fn stock(id: Ctx<RequestId>, Ctx(tenant): Ctx<Tenant>) -> String {
-    format!("stock of {} for request {}", tenant.0, *id)
+async fn stock(id: Ctx<RequestId>, tenant: Option<Ctx<Tenant>>) -> Result<String, StatusCode> {
+    let Ctx(tenant) = tenant.ok_or(StatusCode::BAD_REQUEST)?;
+    Ok(format!("stock of {} for request {}", tenant.0, *id))
 }
 
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Function, Location, Module, Reference, Symbol};
+use crate::ir::{Function, Location, Module, Reference, Symbol, names};
 use crate::libraries::Name;
 
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
@@ -25,6 +25,10 @@ impl Pointee {
             Self::Vtable(slots) => (None, &slots[..]),
         };
         one.into_iter().chain(many.iter().map(|(slot, function)| (Some(*slot), *function)))
+    }
+
+    pub fn destructor(&self) -> Option<FunctionId> {
+        self.functions().find(|(slot, _)| *slot == Some(0)).map(|(_, function)| function)
     }
 
     /// Each function but the destructor.
@@ -108,7 +112,7 @@ impl<'a> Program<'a> {
 
     /// With generic arguments. It is read from the disk.
     pub fn full_name(&self, id: FunctionId) -> String {
-        self.module(id).read(self.function(id).name.clone())
+        names::demangled(&self.module(id).read(self.function(id).name.clone())).into_owned()
     }
 
     /// The line that the function starts on.

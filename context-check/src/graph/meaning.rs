@@ -24,19 +24,20 @@ pub struct Marked {
 
 impl Meaning {
     pub(super) fn of(program: &Program<'_>, id: FunctionId) -> Result<Option<Self>> {
-        let has_mark =
-            |function, wanted| mark_in(program, function).is_some_and(|(mark, _)| mark == wanted);
         if let Some((mark, marker)) = mark_in(program, id) {
             let types = names::arguments(&program.full_name(marker))
                 .into_iter()
                 .map(str::to_owned)
                 .collect();
-            let callee = program.calls(id).find(|callee| has_mark(*callee, Mark::CallsInner));
+            let callee =
+                program.calls(id).find(|callee| has_mark(program, *callee, Mark::CallsInner));
             return Ok(Some(Self::Marked(Marked { mark, types, callee })));
         }
         // A guard's destructor is reached through the compiler's own function for its type.
         let name = program.name(id);
-        if name.short == DROP && program.calls(id).any(|callee| has_mark(callee, Mark::Restores)) {
+        if name.short == DROP
+            && program.calls(id).any(|callee| has_mark(program, callee, Mark::Restores))
+        {
             return Ok(Some(Self::Marked(Marked {
                 mark: Mark::Restores,
                 types: Vec::new(),
@@ -48,6 +49,10 @@ impl Meaning {
             || format!("can't follow `{}` in this version of {}", name.short, name.defining_crate);
         Ok(Some(Self::Known(role, targets(program, id, role).with_context(cant_follow)?)))
     }
+}
+
+pub(super) fn has_mark(program: &Program<'_>, id: FunctionId, wanted: Mark) -> bool {
+    mark_in(program, id).is_some_and(|(mark, _)| mark == wanted)
 }
 
 /// With the empty function that is the mark.

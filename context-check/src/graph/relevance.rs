@@ -7,17 +7,22 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::link::{FunctionId, Pointee, Program};
-use super::meaning::{Marked, Meaning};
+use super::meaning::{Marked, Meaning, has_mark};
 use crate::ir::{DROP, DROP_OF_CLOSURE, TypeKey, names};
 use crate::libraries::{Mark, Role, runtime, standard};
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Weight {
     None,
+    /// It may drop a `dyn` value, and the destructor of some such value reads.
+    Disposes,
     /// It makes a capture. Most annotated functions do, and the result is used by their callers,
     /// so this is not reason enough to follow every indirect call that may lead here.
     ToCallers,
     ToAll,
+    /// It leads to a read by direct calls. A destructor is followed through a `dyn` only then,
+    /// since they all have one type, and nearly every function may call one.
+    Reads,
 }
 
 #[derive(Debug)]
@@ -26,6 +31,7 @@ pub struct Graph<'a> {
     pub meanings: FxHashMap<FunctionId, Meaning>,
     /// Each function that reads, with the type.
     pub reads: Vec<(FunctionId, String)>,
+    pub value_destructors: Vec<FunctionId>,
     /// The functions that take a capture for a closure, by their full names.
     capturers: FxHashMap<String, FunctionId>,
     defaults: FxHashSet<String>,
@@ -57,6 +63,7 @@ impl<'a> Graph<'a> {
             program,
             meanings: FxHashMap::default(),
             reads: Vec::new(),
+            value_destructors: Vec::new(),
             capturers: FxHashMap::default(),
             defaults: FxHashSet::default(),
             weights: vec![Weight::None; program.function_count()],
@@ -69,7 +76,16 @@ impl<'a> Graph<'a> {
     }
 
     pub fn matters(&self, id: FunctionId) -> bool {
-        self.weights[id.0 as usize] > Weight::None
+        self.weights[id.0 as usize] > Weight::Disposes
+    }
+
+    pub fn count_of_those_that_matter(&self) -> usize {
+        self.weights.iter().filter(|weight| **weight > Weight::Disposes).count()
+    }
+
+    /// Whether it would matter if it were given a value whose destructor does.
+    pub fn disposes(&self, id: FunctionId) -> bool {
+        self.weights[id.0 as usize] == Weight::Disposes
     }
 
     pub fn follows_calls(&self, key: TypeKey) -> bool {
@@ -78,22 +94,30 @@ impl<'a> Graph<'a> {
 
     /// Whether a pointer to this function is worth following. All destructors have one type.
     pub fn follows(&self, id: FunctionId) -> bool {
+        if self.is_destructor(id) {
+            return self.weights[id.0 as usize] == Weight::Reads;
+        }
         self.follows_calls(self.program.function(id).type_key)
-            && (self.matters(id) || !self.is_destructor(id))
     }
 
     fn is_destructor(&self, id: FunctionId) -> bool {
         [DROP, DROP_OF_CLOSURE].contains(&self.program.name(id).short)
     }
 
+    pub fn installs(&self, id: FunctionId, ty: &str) -> bool {
+        let mut meanings = self.program.calls(id).filter_map(|callee| self.meanings.get(&callee));
+        meanings.any(|it| matches!(it, Meaning::Marked(Marked { mark: Mark::Installs, types, .. }) if types[0] == ty))
+    }
+
     pub fn sets_default(&self, ty: &str) -> bool {
         self.defaults.contains(ty)
     }
 
-    /// The functions that `closure` is written in and that take captures, innermost first.
+    /// The functions that take captures and that `closure` is written in, innermost first. A macro
+    /// may have pasted its body into the function itself.
     pub fn capturers_around(&self, closure: FunctionId) -> Vec<FunctionId> {
         let name = self.program.full_name(closure);
-        let around = std::iter::successors(names::parent(&name), |name| names::parent(name));
+        let around = std::iter::successors(Some(name.as_str()), |name| names::parent(name));
         around.filter_map(|name| self.capturers.get(name).copied()).collect()
     }
 
@@ -130,6 +154,7 @@ impl<'a> Graph<'a> {
             let callees = match &meaning {
                 // Not the task's vtable, or each `block_on` would seem to run every task.
                 Some(Meaning::Known(Role::Spawns { .. }, targets)) => targets.clone(),
+                Some(Meaning::Known(Role::Wakes, _)) => Vec::new(),
                 Some(Meaning::Known(_, targets)) => {
                     [self.explore_body(id, &mut edges, &mut pending), targets.clone()].concat()
                 }
@@ -164,6 +189,13 @@ impl<'a> Graph<'a> {
                 callees.extend(pointee.methods());
                 continue;
             }
+            // Or each scope's end would seem to drop every kind of value.
+            if let Pointee::Function(function) = pointee
+                && has_mark(self.program, function, Mark::FreesValue)
+            {
+                pending.push(function);
+                continue;
+            }
             for (_, function) in pointee.functions() {
                 let (key, takers) = (
                     self.program.function(function).type_key,
@@ -188,6 +220,7 @@ impl<'a> Graph<'a> {
                 Mark::Captures => self
                     .capturers
                     .extend(callers.map(|caller| (self.program.full_name(caller), caller))),
+                Mark::FreesValue => self.value_destructors.push(*id),
                 Mark::SetsDefault => self.defaults.extend(types.clone()),
                 _ => {}
             }
@@ -210,19 +243,25 @@ impl<'a> Graph<'a> {
                 continue;
             }
             self.weights[id.0 as usize] = weight;
-            let mut affected = Vec::from_iter(listed(&edges.callers, id));
-            if weight == Weight::ToAll && edges.takers.contains_key(&id) {
-                let key = program.function(id).type_key;
-                affected.extend(listed(&edges.takers, id));
-                if self.followed_keys.insert(key) {
-                    affected.extend(listed(&edges.call_sites, key));
-                    // Other code of that type matters too, as proof that a call leads elsewhere.
-                    let others =
-                        listed(&edges.addressed, key).filter(|other| !self.is_destructor(*other));
-                    affected.extend(others.flat_map(|other| listed(&edges.takers, other)));
-                }
+            pending.extend(listed(&edges.callers, id).map(|caller| (caller, weight)));
+            let is_destructor = self.is_destructor(id);
+            let enough = if is_destructor { Weight::Reads } else { Weight::ToAll };
+            if weight < enough || !edges.takers.contains_key(&id) {
+                continue;
             }
-            pending.extend(affected.into_iter().map(|function| (function, weight)));
+            pending.extend(listed(&edges.takers, id).map(|taker| (taker, Weight::ToAll)));
+            let key = program.function(id).type_key;
+            if self.followed_keys.insert(key) {
+                let weight = if is_destructor { Weight::Disposes } else { Weight::ToAll };
+                pending.extend(listed(&edges.call_sites, key).map(|site| (site, weight)));
+                // Other code of that type matters too, as proof that a call leads elsewhere.
+                let others = listed(&edges.addressed, key).filter(|_| !is_destructor);
+                pending.extend(
+                    others
+                        .flat_map(|other| listed(&edges.takers, other))
+                        .map(|taker| (taker, Weight::ToCallers)),
+                );
+            }
         }
     }
 }
@@ -230,9 +269,8 @@ impl<'a> Graph<'a> {
 fn weight_of(meaning: &Meaning) -> Weight {
     match meaning {
         Meaning::Marked(marked) => match marked.mark {
-            Mark::Reads | Mark::SetsDefault | Mark::WrapsMessage | Mark::MakesLayer(_) => {
-                Weight::ToAll
-            }
+            Mark::Reads => Weight::Reads,
+            Mark::SetsDefault | Mark::WrapsMessage | Mark::MakesLayer(_) => Weight::ToAll,
             Mark::Probes
             | Mark::Captures
             | Mark::HandsOver
@@ -242,6 +280,7 @@ fn weight_of(meaning: &Meaning) -> Weight {
             | Mark::WrapsReturned
             | Mark::WrapsExactly
             | Mark::WrapsPinned
+            | Mark::WrapsBody
             | Mark::WrapsWithSnapshot => Weight::ToCallers,
             _ => Weight::None,
         },

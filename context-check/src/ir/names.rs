@@ -1,5 +1,12 @@
 //! Rust paths, as rustc prints them in the comment above each function.
 
+use std::borrow::Cow;
+
+/// rustc leaves the comment out where it would be long, and the symbol then stands for it.
+pub fn demangled(name: &str) -> Cow<'_, str> {
+    rustc_demangle::try_demangle(name).map_or(name.into(), |name| format!("{name:#}").into())
+}
+
 /// A path with no generic arguments: `<Router<S>>::layer::<L>` becomes `<Router>::layer`.
 pub fn without_arguments(name: &str) -> String {
     let (mut short, mut depth, mut previous) = (String::new(), 0_usize, ' ');
@@ -59,6 +66,11 @@ pub fn list_items(mut list: &str) -> impl Iterator<Item = &str> {
 
 /// The function or closure that a closure or async block is written in.
 pub fn parent(name: &str) -> Option<&str> {
+    // The body of an async closure has one more argument, an integer type for how it is called.
+    let name = ["::<i8>", "::<i16>", "::<i32>"]
+        .iter()
+        .find_map(|kind| name.strip_suffix(kind))
+        .unwrap_or(name);
     let (parent, last) = name.rsplit_once("::{")?;
     (last.ends_with('}') && !last.contains(['>', ' '])).then_some(parent)
 }

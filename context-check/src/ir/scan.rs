@@ -120,7 +120,7 @@ impl Scanner {
             number_after(header, "!kcfi_type !").and_then(|id| self.type_keys.get(&id).copied());
         let function = Function {
             symbol: Symbol::of(symbol),
-            short_name: self.intern(&short_name(name)),
+            short_name: self.intern(&short_name(&names::demangled(name))),
             defining_crate: self.intern(names::defining_crate(symbol)),
             name: name_start..name_start + name.len() as u64,
             body: start as u64..end as u64,

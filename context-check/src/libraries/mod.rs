@@ -28,6 +28,8 @@ pub enum Role {
     PassesOn,
     /// The same, for its first argument alone.
     KeepsSelf,
+    /// It wakes a task, which does not run it here.
+    Wakes,
     /// Its body runs with no context.
     StartsThread,
     /// The target runs with no context, and is given the arguments.

@@ -23,6 +23,7 @@ pub enum Mark {
     Enters,
     EntersJob,
     Restores,
+    FreesValue,
     Captures,
     CapturesForCall,
     Wraps,
@@ -44,6 +45,7 @@ pub enum Mark {
     RunsLayer,
     CallsInner,
     ResumesLayer,
+    WrapsBody,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -75,6 +77,8 @@ impl Mark {
             "enters" => Self::Enters,
             "enters_job" => Self::EntersJob,
             "restores" => Self::Restores,
+            "frees_value" => Self::FreesValue,
+            "wraps_body" => Self::WrapsBody,
             "captures" => Self::Captures,
             "captures_for_call" => Self::CapturesForCall,
             "wraps" => Self::Wraps,

@@ -11,6 +11,9 @@ pub(super) fn role(name: Name) -> Option<Role> {
     {
         return Some(Role::StartsThread);
     }
+    if name.short.starts_with("<core::task::wake::Waker") {
+        return Some(Role::Wakes);
+    }
     if !name.short.starts_with("<core::option::Option") {
         return None;
     }

@@ -17,6 +17,8 @@ pub struct Finding {
     /// The user's own functions from there to the read.
     pub path: Vec<Frame>,
     pub read: Read,
+    /// An entry on the path that installs the type too late.
+    pub late_entry: Option<String>,
     /// The other routes that lack the same layer.
     pub others: BTreeSet<Location>,
 }
@@ -45,6 +47,7 @@ impl Finding {
             at,
             path: Vec::new(),
             read,
+            late_entry: None,
             others: BTreeSet::new(),
         }
     }
@@ -57,6 +60,10 @@ impl Finding {
             (None, name) => Read::InLibrary(function_name(name.short).to_owned()),
         };
         let path = frames(program, &fault.path);
+        let late_entry = fault.path.iter().find(|step| step.installs).filter(|_| {
+            matches!(fault.cause, Cause::NoEntry | Cause::MissingLayer | Cause::Worker(_))
+        });
+        let late_entry = late_entry.map(|step| short_name(program.name(step.function).short));
         let loss = fault.path[0].location.clone().filter(|_| fault.cause != Cause::NoEntry);
         // With no line of the user's on the path, there is still the program's start.
         let at = loss
@@ -69,6 +76,7 @@ impl Finding {
             at,
             path,
             read,
+            late_entry,
             others: BTreeSet::new(),
         }
     }
@@ -90,7 +98,7 @@ pub fn findings(program: &Program<'_>, faults: Vec<Fault>) -> Vec<Finding> {
         let first = by_type
             .entry((finding.cause, finding.types.clone(), (!is_shared).then(|| at.clone())))
             .or_insert(finding);
-        first.others.extend((first.at != at).then_some(at));
+        first.others.extend((first.at.file != at.file || first.at.line != at.line).then_some(at));
     }
     let mut by_line: BTreeMap<(Location, Option<Cause>), Finding> = BTreeMap::new();
     for finding in by_type.into_values() {

@@ -47,6 +47,9 @@ impl File {
             .unwrap_or_default()
             .trim_end_matches(':');
         let start = self.lines[location.line - 1].start + column;
+        if word == "await" {
+            return Some(start - awaited_length(&line[..column])..start + word.len());
+        }
         Some(start..start + if word.is_empty() { rest.trim_end().len() } else { word.len() })
     }
 
@@ -64,6 +67,28 @@ impl File {
                 .map(|(types, _)| names::split_types(types))
                 .unwrap_or_default()
         })
+    }
+}
+
+/// How much of the end of `before` is the expression that an `await` after it belongs to.
+fn awaited_length(before: &str) -> usize {
+    let mut depth = 0_usize;
+    let start = before.char_indices().rev().find(|(_, character)| match character {
+        ')' | ']' => {
+            depth += 1;
+            false
+        }
+        '(' | '[' if depth > 0 => {
+            depth -= 1;
+            false
+        }
+        other => depth == 0 && !other.is_alphanumeric() && !"_.:!?".contains(*other),
+    });
+    match start {
+        Some((at, character)) => before.len() - at - character.len_utf8(),
+        None if depth == 0 => before.len(),
+        // It starts on an earlier line.
+        None => 0,
     }
 }
 

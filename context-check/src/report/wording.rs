@@ -57,13 +57,14 @@ impl Wording {
                 .map(|frame| format!("\n  {:width$}  {}", frame.function, place(&frame.location)));
             notes.push(format!("the path to the read:{}", String::from_iter(lines)));
         }
+        notes.extend(finding.late_entry.iter().map(|entry| {
+            format!("`{entry}` installs it, but not yet at this point: its `init`s run in the order written")
+        }));
         if !finding.others.is_empty() {
-            let mut others: Vec<String> =
-                finding.others.iter().take(MOST_OTHERS).map(place).collect();
-            others.extend(
-                (finding.others.len() > MOST_OTHERS)
-                    .then(|| format!("{} more", finding.others.len() - MOST_OTHERS)),
-            );
+            let mut others: Vec<String> = finding.others.iter().map(place).collect();
+            others.dedup();
+            let rest = others.split_off(others.len().min(MOST_OTHERS)).len();
+            others.extend((rest > 0).then(|| format!("{rest} more")));
             notes.push(format!("the same goes for {}", listed(others)));
         }
         let title = if is_undecided {
@@ -92,16 +93,19 @@ fn explain(cause: Option<Cause>, types: &str, short: &[String]) -> (String, Stri
             &format!("nothing on the path from here installs {types}"),
             &format!("put `#[entry_context({inits})]` on a function on this path"),
         ),
+        Some(Cause::Spawn(what @ "task")) => (
+            &format!("this {what} does not inherit {types}"),
+            "use `context_runtime::spawn` or `spawn_blocking`, or `.in_current_context()` on the future",
+        ),
         Some(Cause::Spawn(what)) => (
-            &format!("this {what} starts with no context"),
-            match what {
-                "task" => {
-                    "hand it over with `context_runtime::spawn` or `spawn_blocking`, or `.in_current_context()` on the future\nif no request starts the task, give it an entry of its own"
-                }
-                _ => {
-                    "hand it over with `in_current_context!` around the closure\nif no request starts it, give it an entry of its own"
-                }
-            },
+            &format!("this {what} does not inherit {types}"),
+            "put `in_current_context!` around the closure, or `#[with_context]` on this function",
+        ),
+        Some(Cause::Worker(what)) => (
+            &format!("this {what} has no {types}, and nor has the code that starts it"),
+            &format!(
+                "give it an entry of its own, `#[entry_context({inits})]`,\nor send it work that has its sender's context: an `Envelope`, or `.in_current_context()`"
+            ),
         ),
         Some(Cause::MissingLayer) => (
             &format!("no layer around this installs {types}"),

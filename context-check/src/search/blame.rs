@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use rustc_hash::FxHashSet;
 
-use super::context::{Presence, Type};
+use super::context::{Kind, Presence, Type};
 use super::interned::Interned;
 use super::trail::{Loss, Site, Switch, Trail, VisitId};
 use super::value::{RouteKind, Token, Value};
@@ -25,6 +25,8 @@ pub enum Cause {
     NoEntry,
     /// With the word for what is spawned.
     Spawn(&'static str),
+    /// The same, where the spawner has no such value either.
+    Worker(&'static str),
     MissingLayer,
     LayerOrder,
     Isolate,
@@ -41,6 +43,8 @@ pub enum Cause {
 pub struct Step {
     pub function: FunctionId,
     pub location: Option<Location>,
+    /// The function is an entry that installs the type, though not at this point.
+    pub installs: bool,
     /// The context is taken here, and the next step runs under it later.
     pub is_capture: bool,
 }
@@ -119,7 +123,12 @@ impl Tracer<'_> {
                 _ => {
                     let callers = &self.trail.visits[site.visit].callers;
                     if self.is_root(site.visit) {
-                        self.add(Cause::NoEntry, self.path_from(Some(link)));
+                        let is_known =
+                            self.trail.visits[site.visit].context.place.kind != Kind::Unknown;
+                        self.add(
+                            if is_known { Cause::NoEntry } else { Cause::Unfollowed },
+                            self.path_from(Some(link)),
+                        );
                     }
                     callers.iter().for_each(|caller| self.reach(*caller, Some(link), false));
                 }
@@ -165,7 +174,7 @@ impl Tracer<'_> {
             .location
             .filter(|_| self.is_users(site.visit))
             .and_then(|id| self.graph.program.module(function).location(id));
-        Step { function, location, is_capture }
+        Step { function, location, installs: self.graph.installs(function, &self.ty), is_capture }
     }
 
     fn is_users(&self, visit: VisitId) -> bool {
@@ -186,10 +195,11 @@ impl Tracer<'_> {
 
     fn cause_of(&self, loss: Loss) -> Cause {
         match loss {
-            Loss::Spawn(_) | Loss::Server if self.graph.sets_default(&self.ty) => {
+            Loss::Spawn(..) | Loss::Server if self.graph.sets_default(&self.ty) => {
                 Cause::LateDefault
             }
-            Loss::Spawn(what) => Cause::Spawn(what),
+            Loss::Spawn(what, from) if from.types.possible.contains(&self.ty) => Cause::Spawn(what),
+            Loss::Spawn(what, _) => Cause::Worker(what),
             Loss::Server => Cause::MissingLayer,
             Loss::Detached => Cause::Detached,
             Loss::Snapshot => Cause::Snapshot,

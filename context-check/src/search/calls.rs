@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::context::Context;
+use super::context::{Context, Effect, Kind, Place};
 use super::interned::Interned;
 use super::pass::{Pass, Signature, Sort};
 use super::trail::{Cursor, Loss, Site, Switch, Visit};
@@ -11,9 +11,6 @@ use super::walk::{Walk, guarded};
 use crate::graph::{FunctionId, Meaning, Pointee};
 use crate::ir::{Body, Symbol};
 use crate::libraries::{self, Role};
-
-/// A recursion that wraps its argument would never settle. After this many, it is given nothing.
-const MOST_GROWTHS: u32 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
@@ -79,10 +76,15 @@ impl Pass<'_> {
         let (first, others) = arguments
             .split_first()
             .map_or((Value::NONE, Value::NONE), |(first, others)| (*first, Value::all(others)));
-        let spawned =
-            |what| cursor.switched(cursor.context.spawned(), Switch::Lost(Loss::Spawn(what)));
+        let spawned = |what| {
+            cursor.switched(
+                cursor.context.spawned(),
+                Switch::Lost(Loss::Spawn(what, cursor.context.place)),
+            )
+        };
         let result = match role {
             Role::PassesOn => all,
+            Role::Wakes => Value::NONE,
             Role::KeepsSelf => first,
             Role::StartsThread => self.visit(&mut spawned("thread"), function, arguments).result,
             Role::Spawns { what, .. } => self.visit(&mut spawned(what), targets[0], &[all]).result,
@@ -113,12 +115,17 @@ impl Pass<'_> {
         function: FunctionId,
         arguments: &[Value],
     ) -> Outcome {
-        if !self.graph.matters(function) {
+        let graph = self.graph;
+        let reads_when_dropped = |token: Interned<Token>| matches!(*token, Token::Code { code, .. } if code.destructor().is_some_and(|it| graph.follows(it)));
+        let disposes = graph.disposes(function)
+            && arguments.iter().any(|value| value.tokens().any(reads_when_dropped));
+        if !graph.matters(function) && !disposes {
             return Outcome::unseen(arguments);
         }
         let (outcome, defaults) =
             self.visit_from(Some(cursor.site), cursor.context, function, arguments);
         if defaults != cursor.context.defaults {
+            let defaults = defaults.and(&cursor.context.defaults).into();
             cursor.context = Context { defaults, ..Context::clone(&cursor.context) }.into();
         }
         outcome
@@ -131,13 +138,9 @@ impl Pass<'_> {
         function: FunctionId,
         arguments: &[Value],
     ) -> super::pass::Ending {
-        let depth = arguments.iter().map(|value| value.depth()).max().unwrap_or(0);
-        let outer = self.open.get(&function).copied();
-        let growths = outer.map_or(0, |(before, growths)| growths + u32::from(depth > before));
-        let kept = |value: &Value| {
-            if growths > MOST_GROWTHS { Value::NONE } else { value.without_answers() }
-        };
-        let key = (function, context, arguments.iter().map(kept).collect::<Vec<_>>());
+        let context = self.limits.context(function, context);
+        let arguments = arguments.iter().map(|value| value.without_answers()).collect();
+        let key = (function, context, self.limits.arguments(function, context, arguments));
         let assumed = |pass: &Self| {
             pass.known
                 .recursions
@@ -152,21 +155,20 @@ impl Pass<'_> {
             return ending.clone().unwrap_or_else(|| assumed(self));
         }
         let visit = self.trail.visits.len();
+        self.limits.count_visit();
         self.trail.visits.push(Visit { function, context, callers: Vec::from_iter(caller) });
         self.visited.insert(key.clone(), (visit, None));
-        self.open.insert(function, (depth, growths));
 
         let mut cursor = Cursor { site: Site { visit, location: None, switch: None }, context };
         let body = self.body_of(function);
         let ending = (Walk::run(self, &mut cursor, &body, &key.2), cursor.context.defaults);
 
-        match outer {
-            Some(outer) => self.open.insert(function, outer),
-            None => self.open.remove(&function),
-        };
         if self.recursed.contains(&visit) {
-            let (before, _) = assumed(self);
-            self.is_stale |= before.result != ending.0.result;
+            // Only new parts count, since new arrangements may never end.
+            let before = self.limits.parts_of(assumed(self).0.result);
+            let given =
+                key.2.iter().fold(before, |all, value| all.and(self.limits.parts_of(*value)));
+            self.is_stale |= !self.limits.parts_of(ending.0.result).without(given).is_empty();
             self.known.recursions.insert(key.clone(), ending.clone());
         }
         self.visited.insert(key, (visit, Some(ending.clone())));
@@ -205,6 +207,13 @@ impl Pass<'_> {
                 }
             } else if is_service || pointee.functions().any(|(_, function)| graph.follows(function))
             {
+                // Code that doesn't matter only shows that a call leads nowhere else.
+                let inner =
+                    if pointee.functions().any(|(_, it)| graph.matters(it) || graph.disposes(it)) {
+                        inner
+                    } else {
+                        Value::NONE
+                    };
                 value = value.and(
                     self.make(cursor, Token::Code { code: pointee.into(), inner, is_service }),
                 );
@@ -232,6 +241,18 @@ impl Pass<'_> {
         let mut result = Value::NONE;
         for (token, function) in callees {
             result = result.and(self.call_through(cursor, token, function, arguments));
+        }
+        let strays = self.any(Sort::Stray(signature)).without(target);
+        for (token, function) in self.callees(strays, signature) {
+            let place = Place {
+                kind: cursor.context.place.kind.max(Kind::Unknown),
+                ..Place::clone(&cursor.context.place)
+            };
+            let mut unsure = cursor.switched(
+                cursor.context.opening(place, Effect::Extends),
+                Switch::Lost(Loss::Unfollowed),
+            );
+            result = result.and(self.call_through(&mut unsure, token, function, arguments));
         }
         result.into()
     }

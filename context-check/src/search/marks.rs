@@ -109,9 +109,10 @@ impl Pass<'_> {
                 arguments,
             ),
             Mark::RunsLayer => self.run_layer(cursor, ty(0), marked.callee, arguments),
+            Mark::WrapsBody => self.wrap_body(cursor, ty(0), all),
             Mark::ResumesLayer => self.resume_layer(cursor, function, ty(0), arguments),
-            // `run_layer` has visited it, under the right context.
-            Mark::CallsInner => Value::NONE,
+            // These are visited by `run_layer` and `call_strays`.
+            Mark::CallsInner | Mark::FreesValue => Value::NONE,
         };
         result.into()
     }

@@ -7,6 +7,7 @@ mod blame;
 mod calls;
 mod context;
 mod interned;
+mod limits;
 mod marks;
 mod memory;
 mod pass;
@@ -41,7 +42,7 @@ pub fn search(graph: &Graph<'_>, roots: &[FunctionId], judge: &dyn Judge) -> Sea
         for root in roots.iter().filter(|root| graph.matters(**root)) {
             pass.visit_from(None, Context::empty(Kind::Root).into(), *root, &[]);
         }
-        if pass.finish() || passes_left == 0 {
+        if (pass.finish() && !pass.note_strays()) || passes_left == 0 || pass.limits.is_spent() {
             break;
         }
         pass = Pass::new(graph, pass.known);

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::calls::Outcome;
 use super::context::{Context, Kind, Type, Types};
 use super::interned::Interned;
+use super::limits::Limits;
 use super::trail::{Cursor, Trail, VisitId};
 use super::value::{Token, Value};
 use crate::graph::{FunctionId, Graph, Pointee};
@@ -23,6 +24,8 @@ pub type Signature = (TypeKey, Option<u32>);
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub enum Sort {
     Callee(Signature),
+    /// Code that no call was found for.
+    Stray(Signature),
     Capture(FunctionId),
     Wrapper(Type),
     Snapshot,
@@ -38,6 +41,7 @@ pub struct Knowledge {
     pub made: FxHashMap<Sort, Value>,
     /// How the visits that called themselves ended.
     pub recursions: FxHashMap<VisitKey, Ending>,
+    pub strays: FxHashSet<Interned<Pointee>>,
     pub bodies: FxHashMap<FunctionId, Rc<Body>>,
     /// For a closure, the functions around it that take captures, innermost first.
     pub capturers: FxHashMap<FunctionId, Vec<FunctionId>>,
@@ -50,8 +54,7 @@ pub struct Pass<'a> {
     pub trail: Trail,
     /// With no ending while the visit is under way.
     pub visited: FxHashMap<VisitKey, (VisitId, Option<Ending>)>,
-    /// For each function that is under way, how deep its arguments are, and how often they grew.
-    pub open: FxHashMap<FunctionId, (u32, u32)>,
+    pub limits: Limits,
     pub recursed: FxHashSet<VisitId>,
     /// The code and routes that were run by following them from their makers.
     pub followed: FxHashSet<Interned<Token>>,
@@ -69,7 +72,7 @@ impl<'a> Pass<'a> {
             known,
             trail: Trail::default(),
             visited: FxHashMap::default(),
-            open: FxHashMap::default(),
+            limits: Limits::new(graph.count_of_those_that_matter()),
             recursed: FxHashSet::default(),
             followed: FxHashSet::default(),
             called: FxHashSet::default(),
@@ -112,7 +115,12 @@ impl<'a> Pass<'a> {
         }
         let made: FxHashMap<Sort, Value> =
             lists.into_iter().map(|(sort, list)| (sort, Value::from_iter(list))).collect();
-        let is_settled = self.asked.iter().all(|sort| made.get(sort) == self.known.made.get(sort));
+        let is_settled = {
+            let mut parts = |made: &FxHashMap<Sort, Value>, sort| {
+                self.limits.parts_of(made.get(sort).copied().unwrap_or_default())
+            };
+            self.asked.iter().all(|sort| parts(&made, sort) == parts(&self.known.made, sort))
+        };
         self.known.made = made;
         is_settled && !self.is_stale
     }
@@ -125,6 +133,14 @@ impl<'a> Pass<'a> {
             Token::Capture { maker, .. } => vec![Sort::Capture(maker)],
             Token::Wrapped { wrapper, .. } => vec![Sort::Wrapper(wrapper)],
             Token::Snapshot { .. } => vec![Sort::Snapshot],
+            Token::Code { code, .. } if self.known.strays.contains(&code) => {
+                let methods = code.functions().filter(|(slot, _)| *slot != Some(0));
+                methods
+                    .map(|(slot, function)| {
+                        Sort::Stray((program.function(function).type_key, slot))
+                    })
+                    .collect()
+            }
             Token::Code { code, is_service: false, .. } => {
                 // All destructors have one type, and so have all futures with one output. A future
                 // is polled in one place, so one that was followed there is not meant elsewhere.

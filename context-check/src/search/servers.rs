@@ -185,6 +185,14 @@ impl Pass<'_> {
         futures
     }
 
+    /// A boxed body is polled here, since the layer sees to it that it always has this context.
+    pub fn wrap_body(&mut self, cursor: &Cursor, wrapper: Type, body: Value) -> Value {
+        self.drive(*cursor, body, POLL_BODY);
+        let (place, inner) =
+            (cursor.context.place, body.only(|token| self.method_of(token, POLL_BODY).is_none()));
+        self.make(cursor, Token::Wrapped { wrapper, policy: Policy::Exact(place), place, inner })
+    }
+
     pub fn resume_layer(
         &mut self,
         cursor: &mut Cursor,
@@ -194,7 +202,7 @@ impl Pass<'_> {
     ) -> Value {
         let poll = |pass: &mut Self, inside: &mut Cursor, arguments: &[Value]| {
             let response = pass.visit(inside, function, arguments).result;
-            pass.drive(*inside, response, POLL_BODY);
+
             // The head seems to hold the inner body too, which would then be polled outside the layer.
             response.only(|token| pass.method_of(token, POLL_BODY).is_none())
         };

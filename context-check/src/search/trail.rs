@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::context::{Context, Presence, Type, Types};
+use super::context::{Context, Place, Presence, Type, Types};
 use super::interned::Interned;
 use super::value::{Token, Value};
 use crate::graph::FunctionId;
@@ -43,8 +43,8 @@ pub enum Switch {
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Loss {
-    /// With the word for what is spawned.
-    Spawn(&'static str),
+    /// With the word for what is spawned, and the place that it is spawned from.
+    Spawn(&'static str, Interned<Place>),
     Server,
     Detached,
     /// A snapshot that started empty.

@@ -78,6 +78,18 @@ impl Token {
         }
     }
 
+    pub fn emptied(&self) -> Self {
+        let mut empty = self.clone();
+        if let Self::Code { inner, .. }
+        | Self::Wrapped { inner, .. }
+        | Self::Route { inner, .. }
+        | Self::Layer { builder: inner, .. } = &mut empty
+        {
+            *inner = Value::NONE;
+        }
+        empty
+    }
+
     /// The context that it remembers.
     pub fn place(&self) -> Option<Interned<Place>> {
         match self {
@@ -100,13 +112,7 @@ impl Token {
 
 /// A set of tokens. A struct has those of all its fields, and a pointer those that it leads to.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
-pub struct Value(Option<Interned<Tokens>>);
-
-#[derive(Debug, Eq, Hash, PartialEq)]
-struct Tokens {
-    sorted: Vec<Interned<Token>>,
-    depth: u32,
-}
+pub struct Value(Option<Interned<Vec<Interned<Token>>>>);
 
 impl Value {
     pub const NONE: Self = Self(None);
@@ -116,16 +122,11 @@ impl Value {
     }
 
     pub fn tokens(self) -> impl Iterator<Item = Interned<Token>> {
-        self.0.into_iter().flat_map(|tokens| tokens.get().sorted.iter().copied())
+        self.0.into_iter().flat_map(|tokens| tokens.get().iter().copied())
     }
 
     pub fn contains(self, token: Interned<Token>) -> bool {
-        self.0.is_some_and(|tokens| tokens.sorted.binary_search(&token).is_ok())
-    }
-
-    /// How deeply its tokens are nested.
-    pub fn depth(self) -> u32 {
-        self.0.map_or(0, |tokens| tokens.depth)
+        self.0.is_some_and(|tokens| tokens.binary_search(&token).is_ok())
     }
 
     pub fn and(self, other: Self) -> Self {
@@ -172,8 +173,7 @@ impl FromIterator<Interned<Token>> for Value {
         let mut sorted = Vec::from_iter(tokens);
         sorted.sort();
         sorted.dedup();
-        let depth = sorted.iter().map(|token| token.inner().depth() + 1).max();
-        Self(depth.map(|depth| Tokens { sorted, depth }.into()))
+        Self((!sorted.is_empty()).then(|| sorted.into()))
     }
 }
 

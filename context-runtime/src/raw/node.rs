@@ -54,6 +54,7 @@ impl<T: 'static> Node<T> {
     ///
     /// `node` came from `allocate::<T>` and nothing will use it again.
     unsafe fn free(node: NonNull<Header>) {
+        mark!(frees_value);
         /// Frees the memory even if the value's destructor panics.
         struct Allocation(*mut u8, Layout);
         impl Drop for Allocation {
