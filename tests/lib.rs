@@ -68,6 +68,8 @@ mod manual {
     struct Guide;
     #[doc = include_str!("../docs/reference.md")]
     struct Reference;
+    #[doc = include_str!("../docs/check.md")]
+    struct Check;
     #[doc = include_str!("../docs/proof.md")]
     struct Proof;
     #[doc = include_str!("../docs/recipes.md")]

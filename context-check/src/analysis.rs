@@ -45,7 +45,7 @@ impl<'a> Analysis<'a> {
                 .with_context(|| format!("can't find where `{}` starts", artifact.target.name))?;
             analysis.programs += usize::from(!roots.is_empty());
             analysis.functions += module.summary.functions.len();
-            let graph = Graph::build(&program, &roots)?;
+            let graph = Graph::build(&program, &roots, |name| users_code.is_users(name))?;
             let searched = search::search(&graph, &roots, &users_code);
             analysis.findings.extend(
                 findings(&program, searched.faults).into_iter().map(|finding| (artifact, finding)),

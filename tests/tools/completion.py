@@ -1,15 +1,10 @@
 #!/usr/bin/env python3
-"""Checks that rust-analyzer completes half-typed code in annotated bodies, over LSP on stdio.
+"""Checks that rust-analyzer completes half-typed code in annotated bodies."""
 
-Needs rust-analyzer, with the cargo, rustc, standard library source and proc-macro server that
-match it, first on PATH.
-"""
-
-import json
 import signal
-import subprocess
 import sys
 
+import lsp
 import scratch
 
 PRELUDE = """use context_runtime::{context, entry_context, with_context};
@@ -65,60 +60,6 @@ def cases():
     yield "signature", caller % "loa$", "fn() -> impl Future<Output = Order>"
 
 
-class Server:
-    def __init__(self, folder):
-        self.process = subprocess.Popen(
-            ["rust-analyzer"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            cwd=folder,
-            env=scratch.environment(folder),
-        )
-        self.last_id = 0
-
-    def send(self, method, params, **fields):
-        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **fields}).encode()
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        self.process.stdin.flush()
-
-    def receive(self, is_wanted):
-        while True:
-            headers = dict(line.split(b": ") for line in iter(self.header, b""))
-            if not headers:
-                sys.exit("rust-analyzer stopped")
-            message = json.loads(self.process.stdout.read(int(headers[b"Content-Length"])))
-            if is_wanted(message):
-                return message
-
-    def header(self):
-        return self.process.stdout.readline().strip()
-
-    def request(self, method, params):
-        self.last_id += 1
-        self.send(method, params, id=self.last_id)
-        reply = self.receive(lambda it: it.get("id") == self.last_id and "method" not in it)
-        if reply.get("error", {}).get("code") == -32801:  # The content was still changing.
-            return self.request(method, params)
-        if "error" in reply:
-            sys.exit(f"{method} failed: {reply['error']}")
-        return reply["result"]
-
-
-def start(folder):
-    server = Server(folder)
-    options = {"checkOnSave": False, "cachePriming": {"enable": False}}
-    capabilities = {"experimental": {"serverStatusNotification": True}}
-    server.request(
-        "initialize",
-        {"rootUri": folder.as_uri(), "capabilities": capabilities, "initializationOptions": options},
-    )
-    server.send("initialized", {})
-    status = server.receive(lambda it: it.get("params", {}).get("quiescent"))["params"]
-    if status["health"] != "ok":
-        sys.exit(f"rust-analyzer is not healthy: {status.get('message')}")
-    return server
-
-
 def complete(server, uri, version, text):
     before = text[: text.index("$")].split("\n")
     change = {"text": text.replace("$", "")}
@@ -133,7 +74,7 @@ def complete(server, uri, version, text):
 def main():
     signal.alarm(900)
     folder = scratch.package("completion", {"src/lib.rs": PRELUDE})
-    server = start(folder)
+    server = lsp.start(folder, {"checkOnSave": False})
     uri = (folder / "src/lib.rs").as_uri()
     document = {"uri": uri, "languageId": "rust", "version": 0, "text": PRELUDE}
     server.send("textDocument/didOpen", {"textDocument": document})
@@ -143,9 +84,7 @@ def main():
         if expected not in offered:
             failures += 1
             print(f"{name}: `{expected}` is not among {len(offered)} completions")
-    server.request("shutdown", None)
-    server.send("exit", None)
-    server.process.wait()
+    server.stop()
     print(f"{version} cases, {failures} failed")
     sys.exit(failures > 0)
 

@@ -19,6 +19,7 @@ use crate::search::{self, Judge};
 const PROGRAM: &str = include_str!("program.rs");
 const FAULT: &str = "// fault";
 
+#[derive(Debug)]
 struct OnlyTests;
 
 impl Judge for OnlyTests {
@@ -86,6 +87,11 @@ fn lines_with_faults(ir: &Path) -> Result<BTreeSet<usize>> {
     let (module, libraries) = (Module::open(ir)?, Libraries::default());
     let program = Program::link(&libraries, &module);
     let roots = program.roots().unwrap_or_default();
-    let faults = search::search(&Graph::build(&program, &roots)?, &roots, &OnlyTests).faults;
+    let faults = search::search(
+        &Graph::build(&program, &roots, |name| OnlyTests.is_users(name))?,
+        &roots,
+        &OnlyTests,
+    )
+    .faults;
     Ok(findings(&program, faults).iter().map(|finding| finding.at.line).collect())
 }

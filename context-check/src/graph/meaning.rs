@@ -18,7 +18,7 @@ pub struct Marked {
     pub mark: Mark,
     /// The mark's type arguments.
     pub types: Vec<String>,
-    /// For a layer's `call`, its callee that calls the inner service.
+    /// For a layer's `call` and `poll`, the callee that calls the inner service.
     pub callee: Option<FunctionId>,
 }
 

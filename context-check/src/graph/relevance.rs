@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::link::{FunctionId, Pointee, Program};
 use super::meaning::{Marked, Meaning, has_mark};
 use crate::ir::{DROP, DROP_OF_CLOSURE, TypeKey, names};
-use crate::libraries::{Mark, Role, runtime, standard};
+use crate::libraries::{Mark, Name, Role, runtime, standard};
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Weight {
@@ -20,7 +20,8 @@ enum Weight {
     /// so this is not reason enough to follow every indirect call that may lead here.
     ToCallers,
     ToAll,
-    /// It leads to a read by direct calls. A destructor is followed through a `dyn` only then,
+    /// It leads by direct calls to a read, or to one of the user's destructors that matters. A
+    /// destructor is followed through a `dyn` only then,
     /// since they all have one type, and nearly every function may call one.
     Reads,
 }
@@ -58,7 +59,11 @@ fn listed<'a, K: Eq + std::hash::Hash>(
 }
 
 impl<'a> Graph<'a> {
-    pub fn build(program: &'a Program<'a>, roots: &[FunctionId]) -> Result<Self> {
+    pub fn build(
+        program: &'a Program<'a>,
+        roots: &[FunctionId],
+        is_users: impl Fn(Name) -> bool,
+    ) -> Result<Self> {
         let mut graph = Self {
             program,
             meanings: FxHashMap::default(),
@@ -71,7 +76,7 @@ impl<'a> Graph<'a> {
         };
         let edges = graph.explore(roots)?;
         graph.index(&edges);
-        graph.weigh(&edges);
+        graph.weigh(&edges, is_users);
         Ok(graph)
     }
 
@@ -133,8 +138,27 @@ impl<'a> Graph<'a> {
                         standard::is_formatting(name)
                             || (is_standard && standard::is_closure_call(name))
                     })
+                    && (is_standard || !self.is_boxed_by(taker, pointee))
             }
         }
+    }
+
+    /// Whether `taker` puts a value of the vtable's type on the heap, to be used at any later time.
+    fn is_boxed_by(&self, taker: FunctionId, vtable: &Pointee) -> bool {
+        let program = self.program;
+        program.calls(taker).filter(|callee| standard::is_boxing(program.name(*callee))).any(
+            |boxer| {
+                let method = vtable
+                    .methods()
+                    .next()
+                    .map(|method| program.full_name(method))
+                    .unwrap_or_default();
+                let ty = method.strip_prefix('<').and_then(|rest| rest.rsplit_once(" as "));
+                ty.is_some_and(|(ty, _)| {
+                    program.full_name(boxer).ends_with(&format!("<{ty}>>::new"))
+                })
+            },
+        )
     }
 
     /// A function behind a pointer can run once some call that can run has its type.
@@ -227,7 +251,7 @@ impl<'a> Graph<'a> {
         }
     }
 
-    fn weigh(&mut self, edges: &Edges) {
+    fn weigh(&mut self, edges: &Edges, is_users: impl Fn(Name) -> bool) {
         let program = self.program;
         let mut pending = Vec::new();
         for (id, meaning) in &self.meanings {
@@ -238,7 +262,13 @@ impl<'a> Graph<'a> {
                 pending.extend(callers.map(|caller| (caller, Weight::ToAll)));
             }
         }
-        while let Some((id, weight)) = pending.pop() {
+        while let Some((id, mut weight)) = pending.pop() {
+            if weight == Weight::ToAll
+                && standard::is_drop(program.name(id))
+                && is_users(program.name(id))
+            {
+                weight = Weight::Reads;
+            }
             if self.weights[id.0 as usize] >= weight {
                 continue;
             }

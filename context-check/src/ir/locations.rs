@@ -7,9 +7,20 @@ use super::text::number_after;
 #[derive(Clone, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct Location {
     pub file: PathBuf,
-    /// Both start at one. The column counts characters.
+    /// Both start at one. The column counts bytes.
     pub line: usize,
     pub column: usize,
+}
+
+impl Location {
+    /// A line of a macro such as `thread_local!`, which is expanded in the user's crate.
+    pub fn is_in_dependency(&self) -> bool {
+        let path = self.file.to_string_lossy().replace('\\', "/");
+        path.starts_with("/rustc/")
+            || ["/rustlib/src/", "/registry/src/", "/git/checkouts/"]
+                .iter()
+                .any(|folder| path.contains(folder))
+    }
 }
 
 #[derive(Debug)]

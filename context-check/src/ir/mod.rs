@@ -7,6 +7,7 @@ mod body;
 mod locations;
 mod module;
 pub mod names;
+mod parser;
 mod scan;
 mod summary;
 mod text;

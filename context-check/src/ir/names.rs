@@ -81,13 +81,14 @@ pub fn without_modules(name: &str) -> String {
     let mut word_start = 0;
     let mut characters = name.chars().peekable();
     while let Some(character) = characters.next() {
-        let is_module = short[word_start..].starts_with(|it: char| it.is_lowercase() || it == '_');
+        let is_module =
+            short[word_start..].starts_with(|it: char| it.is_lowercase() || "_{".contains(it));
         if character == ':' && is_module && characters.next_if_eq(&':').is_some() {
             short.truncate(word_start);
             continue;
         }
         short.push(character);
-        if !character.is_alphanumeric() && character != '_' {
+        if !character.is_alphanumeric() && !"_{#}".contains(character) {
             word_start = short.len();
         }
     }
@@ -133,6 +134,7 @@ mod tests {
     #[test]
     fn modules_are_dropped_and_types_are_kept() {
         assert_eq!(without_modules("<app::db::Pg as app::Repo>::find"), "<Pg as Repo>::find");
+        assert_eq!(without_modules("app::main::{closure#0}::Local"), "Local");
         assert_eq!(without_modules("alloc::sync::Arc<app::Größe>"), "Arc<Größe>");
     }
 

@@ -118,10 +118,14 @@ impl Scanner {
 
         let type_key =
             number_after(header, "!kcfi_type !").and_then(|id| self.type_keys.get(&id).copied());
+        let full_name = names::demangled(name);
         let function = Function {
             symbol: Symbol::of(symbol),
-            short_name: self.intern(&short_name(&names::demangled(name))),
+            short_name: self.intern(&short_name(&full_name)),
             defining_crate: self.intern(names::defining_crate(symbol)),
+            is_generic_over_code: ["dyn core::", "> core::", "fn("]
+                .iter()
+                .any(|it| full_name.contains(it)),
             name: name_start..name_start + name.len() as u64,
             body: start as u64..end as u64,
             type_key: type_key.unwrap_or_default(),

@@ -34,6 +34,8 @@ pub struct Function {
     /// In `Summary::texts`: the name without generic arguments, and the crate it is written in.
     pub short_name: u32,
     pub defining_crate: u32,
+    /// Whether its generic arguments have a `dyn` of one of std's traits, or a `fn` pointer.
+    pub is_generic_over_code: bool,
     /// In the IR file.
     pub name: Range<u64>,
     pub body: Range<u64>,

@@ -56,10 +56,10 @@ pub fn role(name: Name) -> Option<Role> {
         .find_map(|role| role(name))
 }
 
-/// Crates whose `dyn` values are followed only from where they are made. Every service has one
-/// and the same type, so to match them by type would mix up all routes.
+/// Crates whose `dyn` values are followed only from where they are made. All services have one
+/// type and all bodies another, so to match them by type would mix up all routes.
 pub fn boxes_services(name: &str) -> bool {
-    matches!(name, "axum" | "axum_core" | "context_tower" | "tonic" | "tower")
+    matches!(name, "axum" | "axum_core" | "context_tower" | "http_body_util" | "tonic" | "tower")
 }
 
 /// The versions whose inner workings these files describe.

@@ -57,3 +57,42 @@ pub fn is_polled(name: Name, methods: usize) -> bool {
     method(name).starts_with("poll")
         || (name.short.ends_with('}') && !name.short.contains("{shim") && methods == 1)
 }
+
+/// What `?` calls on its way out.
+pub fn returns_error(name: Name) -> bool {
+    name.short.ends_with(">::from_residual")
+}
+
+/// A thread-local's key is a constant at each use. If we see none, it is one of std's own.
+pub fn calls_only_constants(name: Name) -> bool {
+    name.short.starts_with("<std::thread::local::LocalKey>")
+}
+
+/// A trait's method that takes `self` and a `Context`, and nothing else.
+pub fn is_poll(name: Name) -> bool {
+    let methods = [
+        "poll",
+        "poll_frame",
+        "poll_next",
+        "poll_ready",
+        "poll_unpin",
+        "try_poll",
+        "try_poll_next",
+    ];
+    name.short.contains(" as ") && methods.contains(&method(name))
+}
+
+/// What puts a value on the heap.
+pub fn is_boxing(name: Name) -> bool {
+    ["<alloc::boxed::Box>::new", "<alloc::rc::Rc>::new", "<alloc::sync::Arc>::new"]
+        .contains(&name.short)
+}
+
+/// Whether it is called through a `fn` pointer, with no `slot`, or as a closure, future or stream.
+pub fn has_common_type(name: Name, slot: Option<u32>) -> bool {
+    slot.is_none() || is_closure_call(name) || method(name).starts_with("poll")
+}
+
+pub fn is_drop(name: Name) -> bool {
+    name.short.ends_with(" as core::ops::drop::Drop>::drop")
+}

@@ -52,6 +52,10 @@ impl Finding {
         }
     }
 
+    pub fn is_undecided(&self) -> bool {
+        matches!(self.cause, None | Some(Cause::LateDefault | Cause::Sometimes | Cause::Unfollowed))
+    }
+
     fn of(program: &Program<'_>, fault: Fault) -> Self {
         let last = fault.path.last().expect("a path ends at its read");
         let read = match (&last.location, program.name(last.function)) {
@@ -64,7 +68,10 @@ impl Finding {
             matches!(fault.cause, Cause::NoEntry | Cause::MissingLayer | Cause::Worker(_))
         });
         let late_entry = late_entry.map(|step| short_name(program.name(step.function).short));
-        let loss = fault.path[0].location.clone().filter(|_| fault.cause != Cause::NoEntry);
+        let loss = fault.path[0]
+            .location
+            .clone()
+            .filter(|_| !matches!(fault.cause, Cause::NoEntry | Cause::StreamedBody));
         // With no line of the user's on the path, there is still the program's start.
         let at = loss
             .or_else(|| path.first().map(|frame| frame.location.clone()))
@@ -85,46 +92,73 @@ impl Finding {
 pub fn findings(program: &Program<'_>, faults: Vec<Fault>) -> Vec<Finding> {
     let mut each: Vec<Finding> =
         faults.into_iter().map(|fault| Finding::of(program, fault)).collect();
-    each.sort_by_cached_key(|finding| {
-        (finding.at.clone(), finding.path.len(), finding.types.clone())
-    });
+    each.sort_by_cached_key(|finding| (finding.at.clone(), finding.path.len()));
 
-    // One layer would serve all routes that lack a type, and one optional layer leaves all in doubt.
-    let mut by_type: BTreeMap<(Option<Cause>, BTreeSet<String>, Option<Location>), Finding> =
-        BTreeMap::new();
+    // One layer would serve all routes that lack a type, with their streamed bodies. And one
+    // optional layer leaves all in doubt.
+    let mut by_type = BTreeMap::new();
     for finding in each {
         let is_shared = matches!(finding.cause, Some(Cause::MissingLayer | Cause::Sometimes));
         let at = finding.at.clone();
-        let first = by_type
-            .entry((finding.cause, finding.types.clone(), (!is_shared).then(|| at.clone())))
-            .or_insert(finding);
+        let key = (finding.cause, finding.types.clone(), (!is_shared).then(|| at.clone()));
+        let first: &mut Finding = by_type.entry(key).or_insert(finding);
         first.others.extend((first.at.file != at.file || first.at.line != at.line).then_some(at));
     }
-    let mut by_line: BTreeMap<(Location, Option<Cause>), Finding> = BTreeMap::new();
-    for finding in by_type.into_values() {
-        let first =
-            by_line.entry((finding.at.clone(), finding.cause)).or_insert_with(|| finding.clone());
-        first.types.extend(finding.types);
-        first.others.extend(finding.others);
+    let lacks_layer = |types: &BTreeSet<String>| {
+        by_type.contains_key(&(Some(Cause::MissingLayer), types.clone(), None))
+    };
+    let remaining = by_type
+        .values()
+        .filter(|it| it.cause != Some(Cause::StreamedBody) || !lacks_layer(&it.types));
+
+    let mut by_line = BTreeMap::new();
+    for finding in remaining {
+        let first = by_line
+            .entry((finding.at.clone(), finding.is_undecided()))
+            .or_insert_with(|| finding.clone());
+        first.types.extend(finding.types.clone());
+        first.others.extend(finding.others.clone());
     }
     by_line.into_values().collect()
 }
 
-/// A function and the closures and async blocks in it are one frame, at the innermost's line.
+/// A function is one frame with its async blocks, and with what a test harness puts around it.
 fn frames(program: &Program<'_>, steps: &[Step]) -> Vec<Frame> {
     let mut frames: Vec<Frame> = Vec::new();
-    let mut is_capture = false;
+    let (mut is_capture, mut below): (bool, Option<&Step>) = (false, None);
     for step in steps.iter().rev() {
         is_capture |= step.is_capture;
         let Some(location) = step.location.clone() else { continue };
-        let function = short_name(program.name(step.function).short);
-        if is_capture || frames.last().is_none_or(|below| below.function != function) {
+        let name = program.name(step.function).short;
+        let function = short_name(name);
+        let is_same = frames.last().zip(below).is_some_and(|(frame, below)| {
+            let is_harness = names::parent(name) == Some(program.name(below.function).short);
+            frame.function == function
+                && (below.is_async || is_harness || frame.location.line == location.line)
+        });
+        if !is_same {
             frames.push(Frame { function, location, is_capture });
         }
-        is_capture = false;
+        (is_capture, below) = (false, Some(step));
     }
-    frames.reverse();
-    frames
+    without_detours(frames.into_iter().rev())
+}
+
+/// A future that is awaited where it is made leads down to its capture, and back to that line.
+fn without_detours(frames: impl Iterator<Item = Frame>) -> Vec<Frame> {
+    let mut path: Vec<Frame> = Vec::new();
+    for frame in frames {
+        let is_same_line = |earlier: &Frame| {
+            earlier.function == frame.function && earlier.location.line == frame.location.line
+        };
+        if path.last().is_some_and(|last| last.is_capture)
+            && let Some(earlier) = path.iter().rposition(is_same_line)
+        {
+            path.truncate(earlier);
+        }
+        path.push(frame);
+    }
+    path
 }
 
 fn function_name(name: &str) -> &str {

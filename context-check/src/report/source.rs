@@ -38,8 +38,7 @@ impl File {
         let line = self.line(location.line)?;
         let (column, _) = line
             .char_indices()
-            .skip(location.column.saturating_sub(1))
-            .find(|(_, it)| !it.is_whitespace())?;
+            .find(|(at, it)| at + 1 >= location.column && !it.is_whitespace())?;
         let rest = &line[column..];
         let word = rest
             .split(|it: char| !it.is_alphanumeric() && !"_:!".contains(it))

@@ -23,10 +23,7 @@ impl Wording {
         let short: Vec<String> =
             finding.types.iter().map(|ty| names::without_modules(ty)).collect();
         let types = listed(short.iter().map(|ty| format!("`{ty}`")).collect());
-        let is_undecided = matches!(
-            finding.cause,
-            None | Some(Cause::LateDefault | Cause::Sometimes | Cause::Unfollowed)
-        );
+        let is_undecided = finding.is_undecided();
         let (label, help) = explain(finding.cause, &types, &short);
         let place = |at: &Location| format!("{}:{}", sources.name(&at.file), at.line);
 
@@ -116,6 +113,10 @@ fn explain(cause: Option<Cause>, types: &str, short: &[String]) -> (String, Stri
         Some(Cause::LayerOrder) => (
             &format!("this layer needs {types} before the layer that installs it has run"),
             "swap the two: on a `Router` the last `.layer` runs first, and in a `ServiceBuilder` the first",
+        ),
+        Some(Cause::StreamedBody) => (
+            "this runs while the server sends the body, after the handler has returned",
+            "put `.in_current_context()` on the stream, or install the value with a `ContextLayer`",
         ),
         Some(Cause::Isolate) => (
             &format!("`isolate` hides {types}"),

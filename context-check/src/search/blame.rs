@@ -4,20 +4,14 @@ use std::collections::{BTreeMap, VecDeque};
 
 use rustc_hash::FxHashSet;
 
-use super::context::{Kind, Presence, Type};
+use super::context::{Presence, Type};
 use super::interned::Interned;
+use super::judge::Judge;
+use super::provenance;
 use super::trail::{Loss, Site, Switch, Trail, VisitId};
 use super::value::{RouteKind, Token, Value};
 use crate::graph::{FunctionId, Graph};
 use crate::ir::Location;
-use crate::libraries::Name;
-
-/// What the search must be told about the user's code.
-pub trait Judge {
-    fn is_users(&self, function: Name<'_>) -> bool;
-    /// Whether the source accepts that `ty` is missing on the paths through this line.
-    fn accepts(&self, location: &Location, ty: &str) -> bool;
-}
 
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub enum Cause {
@@ -29,6 +23,7 @@ pub enum Cause {
     Worker(&'static str),
     MissingLayer,
     LayerOrder,
+    StreamedBody,
     Isolate,
     Detached,
     Snapshot,
@@ -43,6 +38,7 @@ pub enum Cause {
 pub struct Step {
     pub function: FunctionId,
     pub location: Option<Location>,
+    pub is_async: bool,
     /// The function is an entry that installs the type, though not at this point.
     pub installs: bool,
     /// The context is taken here, and the next step runs under it later.
@@ -73,7 +69,7 @@ pub fn faults(graph: &Graph<'_>, trail: &Trail, judge: &dyn Judge) -> Vec<Fault>
             queue: VecDeque::new(),
             faults: Vec::new(),
         };
-        sites.into_iter().for_each(|site| tracer.reach(site, None, false));
+        sites.into_iter().for_each(|site| tracer.reach(&[site], None, false));
         tracer.run()
     });
     each.collect()
@@ -85,6 +81,8 @@ struct Link {
     /// The next one towards the read.
     below: Option<usize>,
     is_capture: bool,
+    /// The callers to go up through, where not all are meant.
+    above: Vec<Site>,
 }
 
 /// Goes up from all reads of one type at once, so that each cause is met once, by its shortest path.
@@ -105,6 +103,11 @@ impl Tracer<'_> {
         while let Some(link) = self.queue.pop_front() {
             let site = self.links[link].site;
             match site.switch {
+                // It is the stream that must be mended, and not the server.
+                Some(Switch::Lost(Loss::Body)) => self.add(
+                    self.cause_of(Loss::Body),
+                    self.path_from(self.links[link].below.or(Some(link))),
+                ),
                 Some(Switch::Lost(loss)) => self.report(self.cause_of(loss), site, Some(link)),
                 Some(Switch::Isolate { location, kept }) if !kept.certain.contains(&self.ty) => {
                     self.report(Cause::Isolate, Site { location, ..site }, Some(link));
@@ -113,24 +116,25 @@ impl Tracer<'_> {
                     self.report_route(route, link)
                 }
                 Some(Switch::Into(tokens)) if !self.lacking(tokens).is_empty() => {
-                    for token in
-                        self.lacking(tokens).tokens().filter(|token| seen_tokens.insert(*token))
+                    for token in self
+                        .lacking(tokens)
+                        .tokens()
+                        .filter(|token| seen_tokens.insert((*token, site.visit)))
                     {
                         self.reach_makers(token, link);
                     }
+                }
+                _ if !self.links[link].above.is_empty() => {
+                    let above = std::mem::take(&mut self.links[link].above);
+                    self.reach(&above, Some(link), false);
                 }
                 _ if !seen_visits.insert(site.visit) => {}
                 _ => {
                     let callers = &self.trail.visits[site.visit].callers;
                     if self.is_root(site.visit) {
-                        let is_known =
-                            self.trail.visits[site.visit].context.place.kind != Kind::Unknown;
-                        self.add(
-                            if is_known { Cause::NoEntry } else { Cause::Unfollowed },
-                            self.path_from(Some(link)),
-                        );
+                        self.add(Cause::NoEntry, self.path_from(Some(link)));
                     }
-                    callers.iter().for_each(|caller| self.reach(*caller, Some(link), false));
+                    callers.iter().for_each(|caller| self.reach(&[*caller], Some(link), false));
                 }
             }
         }
@@ -146,24 +150,24 @@ impl Tracer<'_> {
     }
 
     fn reach_makers(&mut self, token: Interned<Token>, link: usize) {
-        for maker in self.trail.makers.get(&token).into_iter().flatten() {
-            match maker.switch {
+        for chain in provenance::makers(self.trail, token, self.links[link].site) {
+            match chain[0].switch {
                 // It is `without` that dropped the type, if what it was called on had it.
                 Some(Switch::Into(sources))
                     if matches!(*token, Token::Snapshot { .. })
                         && self.lacking(sources).is_empty() =>
                 {
-                    self.report(Cause::Snapshot, *maker, Some(link));
+                    self.report(Cause::Snapshot, chain[0], Some(link));
                 }
-                _ => self.reach(*maker, Some(link), true),
+                _ => self.reach(&chain, Some(link), true),
             }
         }
     }
 
-    fn reach(&mut self, site: Site, below: Option<usize>, is_capture: bool) {
-        if !self.is_accepted(site) {
+    fn reach(&mut self, chain: &[Site], below: Option<usize>, is_capture: bool) {
+        if !self.is_accepted(chain[0]) {
             self.queue.push_back(self.links.len());
-            self.links.push(Link { site, below, is_capture });
+            self.links.push(Link { site: chain[0], below, is_capture, above: chain[1..].to_vec() });
         }
     }
 
@@ -173,8 +177,15 @@ impl Tracer<'_> {
         let location = site
             .location
             .filter(|_| self.is_users(site.visit))
-            .and_then(|id| self.graph.program.module(function).location(id));
-        Step { function, location, installs: self.graph.installs(function, &self.ty), is_capture }
+            .and_then(|id| self.graph.program.module(function).location(id))
+            .filter(|it| !it.is_in_dependency());
+        Step {
+            function,
+            location,
+            is_async: self.trail.visits[site.visit].is_async,
+            installs: self.graph.installs(function, &self.ty),
+            is_capture,
+        }
     }
 
     fn is_users(&self, visit: VisitId) -> bool {
@@ -195,12 +206,13 @@ impl Tracer<'_> {
 
     fn cause_of(&self, loss: Loss) -> Cause {
         match loss {
-            Loss::Spawn(..) | Loss::Server if self.graph.sets_default(&self.ty) => {
+            Loss::Spawn(..) | Loss::Server | Loss::Body if self.graph.sets_default(&self.ty) => {
                 Cause::LateDefault
             }
             Loss::Spawn(what, from) if from.types.possible.contains(&self.ty) => Cause::Spawn(what),
             Loss::Spawn(what, _) => Cause::Worker(what),
             Loss::Server => Cause::MissingLayer,
+            Loss::Body => Cause::StreamedBody,
             Loss::Detached => Cause::Detached,
             Loss::Snapshot => Cause::Snapshot,
             Loss::Unfollowed => Cause::Unfollowed,
@@ -223,8 +235,8 @@ impl Tracer<'_> {
         let is_beneath =
             kind == RouteKind::Layer && installs(inner, self.ty, &mut FxHashSet::default());
         let cause = if is_beneath { Cause::LayerOrder } else { Cause::MissingLayer };
-        for maker in self.trail.makers.get(&route).into_iter().flatten() {
-            self.report(cause, *maker, self.links[link].below);
+        for chain in provenance::makers(self.trail, route, self.links[link].site) {
+            self.report(cause, chain[0], self.links[link].below);
         }
     }
 
@@ -247,10 +259,10 @@ impl Tracer<'_> {
     }
 
     fn add(&mut self, cause: Cause, path: Vec<Step>) {
-        let cause = if self.presence == Presence::Undecided && cause != Cause::Unfollowed {
-            Cause::Sometimes
-        } else {
-            cause
+        let cause = match self.presence {
+            Presence::Sometimes => Cause::Sometimes,
+            Presence::Unknown => Cause::Unfollowed,
+            _ => cause,
         };
         self.faults.push(Fault { ty: self.ty.to_string(), cause, path });
     }

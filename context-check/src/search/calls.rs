@@ -5,12 +5,12 @@ use std::rc::Rc;
 use super::context::{Context, Effect, Kind, Place};
 use super::interned::Interned;
 use super::pass::{Pass, Signature, Sort};
-use super::trail::{Cursor, Loss, Site, Switch, Visit};
+use super::trail::{Crate, Cursor, Loss, Site, Switch, Visit};
 use super::value::{Token, Value};
 use super::walk::{Walk, guarded};
 use crate::graph::{FunctionId, Meaning, Pointee};
 use crate::ir::{Body, Symbol};
-use crate::libraries::{self, Role};
+use crate::libraries::{self, Role, standard};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
@@ -37,18 +37,6 @@ impl Outcome {
 }
 
 impl Pass<'_> {
-    pub fn call_named(
-        &mut self,
-        cursor: &mut Cursor,
-        symbol: Symbol,
-        arguments: &[Value],
-    ) -> Outcome {
-        match self.graph.program.find(symbol) {
-            Some(function) => self.call(cursor, function, arguments),
-            None => Outcome::unseen(arguments),
-        }
-    }
-
     pub fn call(
         &mut self,
         cursor: &mut Cursor,
@@ -139,8 +127,17 @@ impl Pass<'_> {
         arguments: &[Value],
     ) -> super::pass::Ending {
         let context = self.limits.context(function, context);
-        let arguments = arguments.iter().map(|value| value.without_answers()).collect();
-        let key = (function, context, self.limits.arguments(function, context, arguments));
+        let (body, library) = (self.body_of(function), self.library_of(function, caller));
+        let is_async = body.state_fields.is_some();
+        // A poll's `Context` holds nothing, but seems to once it has been in a closure with `self`.
+        let counted = if is_async || standard::is_poll(self.graph.program.name(function)) {
+            1
+        } else {
+            arguments.len()
+        };
+        let arguments =
+            arguments.iter().take(counted).map(|value| value.without_answers()).collect();
+        let key = (function, context, self.limits.arguments(function, context, arguments), library);
         let assumed = |pass: &Self| {
             pass.known
                 .recursions
@@ -156,13 +153,22 @@ impl Pass<'_> {
         }
         let visit = self.trail.visits.len();
         self.limits.count_visit();
-        self.trail.visits.push(Visit { function, context, callers: Vec::from_iter(caller) });
+        self.trail.visits.push(Visit {
+            function,
+            context,
+            library,
+            arguments: key.2.clone(),
+            handed_back: Value::NONE,
+            is_async,
+            callers: Vec::from_iter(caller),
+        });
         self.visited.insert(key.clone(), (visit, None));
 
-        let mut cursor = Cursor { site: Site { visit, location: None, switch: None }, context };
-        let body = self.body_of(function);
+        let mut cursor =
+            Cursor { site: Site { visit, location: None, order: 0, switch: None }, context };
         let ending = (Walk::run(self, &mut cursor, &body, &key.2), cursor.context.defaults);
 
+        self.trail.visits[visit].handed_back = ending.0.result.and(Value::all(&ending.0.stored));
         if self.recursed.contains(&visit) {
             // Only new parts count, since new arrangements may never end.
             let before = self.limits.parts_of(assumed(self).0.result);
@@ -173,6 +179,17 @@ impl Pass<'_> {
         }
         self.visited.insert(key, (visit, Some(ending.clone())));
         ending
+    }
+
+    fn library_of(&self, function: FunctionId, caller: Option<Site>) -> Option<Crate> {
+        let name = self.graph.program.name(function);
+        if self.judge.is_users(name) {
+            None
+        } else if self.graph.program.function(function).is_generic_over_code {
+            self.trail.visits[caller?.visit].library
+        } else {
+            Some(name.defining_crate.to_owned().into())
+        }
     }
 
     fn body_of(&mut self, function: FunctionId) -> Rc<Body> {
@@ -193,7 +210,7 @@ impl Pass<'_> {
         parameters: &[Value],
     ) -> Value {
         let (graph, taker) = (self.graph, self.function_at(cursor));
-        let is_service = libraries::boxes_services(self.name_at(cursor).defining_crate);
+        let maker = self.name_at(cursor).defining_crate;
         let mut value = Value::NONE;
         for pointee in graph.program.pointees(taker, symbol) {
             if graph.is_called_at_once(taker, &pointee) {
@@ -205,7 +222,8 @@ impl Pass<'_> {
                 for function in pointee.methods() {
                     self.call(cursor, function, &[receiver]);
                 }
-            } else if is_service || pointee.functions().any(|(_, function)| graph.follows(function))
+            } else if libraries::boxes_services(maker)
+                || pointee.functions().any(|(_, function)| graph.follows(function))
             {
                 // Code that doesn't matter only shows that a call leads nowhere else.
                 let inner =
@@ -214,9 +232,10 @@ impl Pass<'_> {
                     } else {
                         Value::NONE
                     };
-                value = value.and(
-                    self.make(cursor, Token::Code { code: pointee.into(), inner, is_service }),
-                );
+                value = value.and(self.make(
+                    cursor,
+                    Token::Code { code: pointee.into(), inner, maker: maker.to_owned().into() },
+                ));
             }
         }
         if value.is_empty() { inner } else { value }
@@ -234,9 +253,21 @@ impl Pass<'_> {
         }
         let mut callees = self.callees(target, signature);
         self.followed.extend(callees.iter().map(|(token, _)| *token));
-        if callees.is_empty() {
+        if callees.is_empty() && !standard::calls_only_constants(self.name_at(cursor)) {
             let any = self.any(Sort::Callee(signature));
             callees = self.callees(any, signature);
+            // Many libraries keep a `dyn Fn()` or the like, and each means those that it has boxed.
+            if let Some(library) = self.trail.visits[cursor.site.visit].library {
+                let is_its_own =
+                    |token: &Token| matches!(token, Token::Code { maker, .. } if *maker == library);
+                callees.retain(|(token, function)| {
+                    is_its_own(token)
+                        || !standard::has_common_type(
+                            self.graph.program.name(*function),
+                            signature.1,
+                        )
+                });
+            }
         }
         let mut result = Value::NONE;
         for (token, function) in callees {

@@ -112,7 +112,9 @@ pub struct Context {
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Presence {
     Absent,
-    Undecided,
+    /// It is there for some requests, or on some paths.
+    Sometimes,
+    Unknown,
     Present,
 }
 
@@ -135,10 +137,10 @@ impl Context {
     pub fn presence_of(&self, ty: Type) -> Presence {
         if self.place.surely_has(ty) || self.defaults.certain.contains(&ty) {
             Presence::Present
-        } else if self.place.kind == Kind::Unknown
-            || [&self.place.types, &self.defaults].iter().any(|it| it.possible.contains(&ty))
-        {
-            Presence::Undecided
+        } else if self.place.kind == Kind::Unknown {
+            Presence::Unknown
+        } else if self.place.types.possible.contains(&ty) || self.defaults.possible.contains(&ty) {
+            Presence::Sometimes
         } else {
             Presence::Absent
         }
@@ -172,6 +174,8 @@ impl Context {
             || own.kind == Kind::Main || self.place.origins.contains(&own.types.clone().into());
         let merged = || Self { place: self.place.merged(&own).into(), ..self.clone() };
         match self.covers.get(&own) {
+            // The same context, but if a type is missing it is the maker that lacked it.
+            _ if own == self.place && own.kind == Kind::Root => None,
             _ if own == self.place => Some(self.clone()),
             Some(Effect::Extends | Effect::Replaces) => Some(self.clone()),
             Some(Effect::Isolates) => Some(merged()),

@@ -22,10 +22,12 @@ const MOST_PLACES: usize = 128;
 /// take up to ten. After that, each function gets one or two more, with little known.
 const VISITS: (usize, usize) = (20_000, 10);
 
+type PlaceAndDefaults = (Interned<Place>, Interned<Types>);
+
 #[derive(Debug)]
 struct Contexts {
-    /// By place and defaults. Those in one list differ in what they cover.
-    by_place: FxHashMap<(Interned<Place>, Interned<Types>), Vec<Interned<Context>>>,
+    /// Those in one list differ in what they cover.
+    by_place: FxHashMap<PlaceAndDefaults, Vec<Interned<Context>>>,
     common: Types,
 }
 

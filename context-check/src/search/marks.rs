@@ -20,6 +20,7 @@ impl Pass<'_> {
     ) -> Outcome {
         let ty = |index: usize| Type::from(marked.types[index].clone());
         let (context, all) = (cursor.context, Value::all(arguments).without_answers());
+        let first = arguments.first().copied().unwrap_or_default();
         let wrap = |policy, place| Token::Wrapped { wrapper: ty(0), policy, place, inner: all };
         // Our own crates use snapshots to do what the marks around those uses have said already.
         let is_in_ours = runtime::is_ours(self.name_at(cursor).defining_crate);
@@ -54,8 +55,7 @@ impl Pass<'_> {
                 self.make(cursor, wrap(Policy::Exact(context.place), context.place))
             }
             Mark::WrapsWithCapture | Mark::WrapsPinned => {
-                let captures =
-                    self.captures_in(cursor, arguments.first().copied().unwrap_or_default());
+                let captures = self.captures_in(cursor, first);
                 self.remake(cursor, captures, |place| {
                     wrap(
                         if marked.mark == Mark::WrapsPinned {
@@ -108,9 +108,9 @@ impl Pass<'_> {
                 marked.types.first().cloned().map(Type::from),
                 arguments,
             ),
-            Mark::RunsLayer => self.run_layer(cursor, ty(0), marked.callee, arguments),
+            Mark::RunsLayer => self.run_layer(cursor, marked, first),
             Mark::WrapsBody => self.wrap_body(cursor, ty(0), all),
-            Mark::ResumesLayer => self.resume_layer(cursor, function, ty(0), arguments),
+            Mark::ResumesLayer => self.resume_layer(cursor, function, marked, first),
             // These are visited by `run_layer` and `call_strays`.
             Mark::CallsInner | Mark::FreesValue => Value::NONE,
         };
@@ -212,6 +212,8 @@ impl Pass<'_> {
             contexts.push(winner.unwrap_or_else(|| cursor.context.moved_to(own)));
         }
         match contexts.into_iter().reduce(|one, other| one.either(&other)) {
+            // A handover enters a capture of its own, which its mark has accounted for.
+            None if runtime::is_ours(self.name_at(&cursor).defining_crate) => cursor,
             None => unfollowed(cursor),
             Some(context) if kept_own.is_empty() => cursor.under(context),
             Some(context) => cursor.switched(context, Switch::Into(kept_own)),
@@ -259,8 +261,7 @@ impl Pass<'_> {
         arguments: &[Value],
         run: impl Fn(&mut Self, &mut Cursor, &[Value]) -> Value,
     ) -> Value {
-        let followed = Value::all(arguments)
-            .only(|token| matches!(token, Token::Wrapped { wrapper: own, .. } if *own == wrapper));
+        let followed = Value::all(arguments).only(|token| token.is_wrapper(wrapper));
         let wrappers =
             if followed.is_empty() { self.any(Sort::Wrapper(wrapper)) } else { followed };
         if wrappers.is_empty() {

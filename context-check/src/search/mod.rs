@@ -7,10 +7,12 @@ mod blame;
 mod calls;
 mod context;
 mod interned;
+mod judge;
 mod limits;
 mod marks;
 mod memory;
 mod pass;
+mod provenance;
 mod servers;
 mod snapshots;
 mod strays;
@@ -20,8 +22,9 @@ mod walk;
 
 use rustc_hash::FxHashSet;
 
-pub use blame::{Cause, Fault, Judge, Step};
+pub use blame::{Cause, Fault, Step};
 use context::{Context, Kind};
+pub use judge::Judge;
 use pass::{Knowledge, Pass};
 
 use crate::graph::{FunctionId, Graph};
@@ -37,7 +40,7 @@ pub struct Searched {
 }
 
 pub fn search(graph: &Graph<'_>, roots: &[FunctionId], judge: &dyn Judge) -> Searched {
-    let mut pass = Pass::new(graph, Knowledge::default());
+    let mut pass = Pass::new(graph, judge, Knowledge::default());
     for passes_left in (0..MOST_PASSES).rev() {
         for root in roots.iter().filter(|root| graph.matters(**root)) {
             pass.visit_from(None, Context::empty(Kind::Root).into(), *root, &[]);
@@ -45,7 +48,7 @@ pub fn search(graph: &Graph<'_>, roots: &[FunctionId], judge: &dyn Judge) -> Sea
         if (pass.finish() && !pass.note_strays()) || passes_left == 0 || pass.limits.is_spent() {
             break;
         }
-        pass = Pass::new(graph, pass.known);
+        pass = Pass::new(graph, judge, pass.known);
     }
     pass.call_strays();
     Searched {

@@ -10,8 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::calls::Outcome;
 use super::context::{Context, Kind, Type, Types};
 use super::interned::Interned;
+use super::judge::Judge;
 use super::limits::Limits;
-use super::trail::{Cursor, Trail, VisitId};
+use super::trail::{Crate, Cursor, Trail, VisitId};
 use super::value::{Token, Value};
 use crate::graph::{FunctionId, Graph, Pointee};
 use crate::ir::{Body, TypeKey};
@@ -31,7 +32,7 @@ pub enum Sort {
     Snapshot,
 }
 
-pub type VisitKey = (FunctionId, Interned<Context>, Vec<Value>);
+pub type VisitKey = (FunctionId, Interned<Context>, Vec<Value>, Option<Crate>);
 
 /// An outcome, with the defaults that are set by then.
 pub type Ending = (Outcome, Interned<Types>);
@@ -50,6 +51,7 @@ pub struct Knowledge {
 #[derive(Debug)]
 pub struct Pass<'a> {
     pub graph: &'a Graph<'a>,
+    pub judge: &'a dyn Judge,
     pub known: Knowledge,
     pub trail: Trail,
     /// With no ending while the visit is under way.
@@ -66,9 +68,10 @@ pub struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(graph: &'a Graph<'a>, known: Knowledge) -> Self {
+    pub fn new(graph: &'a Graph<'a>, judge: &'a dyn Judge, known: Knowledge) -> Self {
         Self {
             graph,
+            judge,
             known,
             trail: Trail::default(),
             visited: FxHashMap::default(),
@@ -141,7 +144,7 @@ impl<'a> Pass<'a> {
                     })
                     .collect()
             }
-            Token::Code { code, is_service: false, .. } => {
+            Token::Code { code, .. } if !token.is_service() => {
                 // All destructors have one type, and so have all futures with one output. A future
                 // is polled in one place, so one that was followed there is not meant elsewhere.
                 let may_be_meant = |(slot, function): &(Option<u32>, FunctionId)| {

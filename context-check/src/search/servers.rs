@@ -3,10 +3,10 @@
 use super::context::{Context, Effect, Place, Type, Types};
 use super::interned::Interned;
 use super::marks::unfollowed;
-use super::pass::{Pass, Sort};
+use super::pass::Pass;
 use super::trail::{Cursor, Loss, Switch};
 use super::value::{Policy, RouteKind, Token, Value};
-use crate::graph::FunctionId;
+use crate::graph::{FunctionId, Marked};
 use crate::ir::CLOSURE;
 use crate::libraries::{LayerKind, runtime, standard};
 
@@ -64,7 +64,11 @@ impl Pass<'_> {
         let response = steps
             .iter()
             .fold(service, |value, step| self.visit(&mut connection, *step, &[value]).result);
-        self.drive(connection, response, POLL_BODY);
+        self.drive(
+            cursor.switched(cursor.context.spawned(), Switch::Lost(Loss::Body)),
+            response,
+            POLL_BODY,
+        );
         Value::NONE
     }
 
@@ -98,7 +102,7 @@ impl Pass<'_> {
     }
 
     fn method_of(&self, token: &Token, methods: &[&str]) -> Option<FunctionId> {
-        let Token::Code { code, is_service: true, .. } = token else { return None };
+        let (Token::Code { code, .. }, true) = (token, token.is_service()) else { return None };
         code.methods().find(|function| {
             methods.contains(&standard::method(self.graph.program.name(*function)))
         })
@@ -119,10 +123,7 @@ impl Pass<'_> {
             (LayerKind::Inherits, _) => here.clone(),
             _ => Types::default(),
         };
-        let mut builder = self
-            .visit(cursor, function, arguments)
-            .result
-            .only(|token| matches!(token, Token::Code { is_service: true, .. }));
+        let mut builder = self.visit(cursor, function, arguments).result.only(Token::is_service);
         // `trust` adds to the layer that it is called on.
         for token in arguments.first().into_iter().flat_map(|value| value.tokens()) {
             if let Token::Layer { adds: earlier, builder: earlier_builder, .. } = &*token {
@@ -163,18 +164,11 @@ impl Pass<'_> {
         self.drive(request, future, POLL);
     }
 
-    pub fn run_layer(
-        &mut self,
-        cursor: &Cursor,
-        wrapper: Type,
-        calls_inner: Option<FunctionId>,
-        arguments: &[Value],
-    ) -> Value {
-        let (Some(calls_inner), Some(service)) = (calls_inner, arguments.first()) else {
-            return Value::NONE;
-        };
+    pub fn run_layer(&mut self, cursor: &Cursor, marked: &Marked, service: Value) -> Value {
+        let Some(calls_inner) = marked.callee else { return Value::NONE };
+        let wrapper = Type::from(marked.types[0].clone());
         let mut futures = Value::NONE;
-        for (mut inside, service) in self.beneath_layer(*cursor, wrapper, *service) {
+        for (mut inside, service) in self.beneath_layer(*cursor, wrapper, service) {
             let inner = self.visit(&mut inside, calls_inner, &[service]).result;
             let place = inside.context.place;
             futures = futures.and(self.make(
@@ -188,37 +182,29 @@ impl Pass<'_> {
     /// A boxed body is polled here, since the layer sees to it that it always has this context.
     pub fn wrap_body(&mut self, cursor: &Cursor, wrapper: Type, body: Value) -> Value {
         self.drive(*cursor, body, POLL_BODY);
-        let (place, inner) =
-            (cursor.context.place, body.only(|token| self.method_of(token, POLL_BODY).is_none()));
+        let is_boxed = body.tokens().any(|token| self.method_of(&token, POLL_BODY).is_some());
+        let (place, inner) = (cursor.context.place, if is_boxed { Value::NONE } else { body });
         self.make(cursor, Token::Wrapped { wrapper, policy: Policy::Exact(place), place, inner })
     }
 
     pub fn resume_layer(
         &mut self,
         cursor: &mut Cursor,
-        function: FunctionId,
-        wrapper: Type,
-        arguments: &[Value],
+        poll: FunctionId,
+        marked: &Marked,
+        mut future: Value,
     ) -> Value {
-        let poll = |pass: &mut Self, inside: &mut Cursor, arguments: &[Value]| {
-            let response = pass.visit(inside, function, arguments).result;
-
-            // The head seems to hold the inner body too, which would then be polled outside the layer.
-            response.only(|token| pass.method_of(token, POLL_BODY).is_none())
-        };
-        let future = arguments.first().copied().unwrap_or_default();
-        let is_wrapper =
-            |token: &Token| matches!(token, Token::Wrapped { wrapper: own, .. } if *own == wrapper);
-        let has_layer = future.tokens().any(|token| depth_of(&token).is_some());
-        if !has_layer
-            || !future.only(is_wrapper).is_empty()
-            || !self.any(Sort::Wrapper(wrapper)).is_empty()
-        {
-            return self.resume(cursor, wrapper, arguments, poll);
+        let wrapper = Type::from(marked.types[0].clone());
+        let is_wrapped = future.tokens().any(|token| token.is_wrapper(wrapper));
+        if !is_wrapped && future.tokens().any(|token| depth_of(&token).is_some()) {
+            // The service is called where we don't look, as on the task of a `Buffer`.
+            future = self.run_layer(cursor, marked, future);
         }
-        // The service was called where we don't look, as on the task of a `Buffer`.
-        let each = self.beneath_layer(*cursor, wrapper, future).into_iter();
-        each.fold(Value::NONE, |all, (mut inside, rest)| all.and(poll(self, &mut inside, &[rest])))
+        self.resume(cursor, wrapper, &[future], |pass, inside, arguments| {
+            // The head seems to hold the inner body too, which would then be polled outside the layer.
+            let response = pass.visit(inside, poll, arguments).result;
+            response.only(|token| pass.method_of(token, POLL_BODY).is_none())
+        })
     }
 }
 

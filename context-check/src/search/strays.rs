@@ -16,7 +16,8 @@ impl Pass<'_> {
     pub fn note_strays(&mut self) -> bool {
         let known = self.known.strays.len();
         for (token, _) in &self.made {
-            if let Token::Code { code, is_service: false, .. } = **token
+            if let Token::Code { code, .. } = **token
+                && !token.is_service()
                 && !self.called.contains(&code)
                 && code.methods().any(|function| self.graph.matters(function))
             {

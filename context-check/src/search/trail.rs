@@ -7,6 +7,9 @@ use super::interned::Interned;
 use super::value::{Token, Value};
 use crate::graph::FunctionId;
 
+/// A crate's name.
+pub type Crate = Interned<String>;
+
 /// An index into [`Trail::visits`].
 pub type VisitId = usize;
 
@@ -15,6 +18,12 @@ pub type VisitId = usize;
 pub struct Visit {
     pub function: FunctionId,
     pub context: Interned<Context>,
+    /// The library that chose the types of the code that it calls, unless the user did.
+    pub library: Option<Crate>,
+    pub arguments: Vec<Value>,
+    /// Its result, with what it wrote through its arguments.
+    pub handed_back: Value,
+    pub is_async: bool,
     /// Empty for `main` and for a test.
     pub callers: Vec<Site>,
 }
@@ -24,6 +33,8 @@ pub struct Visit {
 pub struct Site {
     pub visit: VisitId,
     pub location: Option<u32>,
+    /// Counts up through the visit.
+    pub order: u32,
     /// Why the context here is not the visit's own with more added.
     pub switch: Option<Switch>,
 }
@@ -46,6 +57,8 @@ pub enum Loss {
     /// With the word for what is spawned, and the place that it is spawned from.
     Spawn(&'static str, Interned<Place>),
     Server,
+    /// The server sends a response's body after the handler has returned.
+    Body,
     Detached,
     /// A snapshot that started empty.
     Snapshot,

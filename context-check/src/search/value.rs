@@ -3,14 +3,15 @@
 use super::context::{Context, Place, Type, Types};
 use super::interned::Interned;
 use crate::graph::{FunctionId, Pointee};
+use crate::libraries;
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub enum Token {
-    /// A function pointer, or a `dyn` value with what is behind it.
+    /// A function pointer, or a `dyn` value with what is behind it and the crate that made it.
     Code {
         code: Interned<Pointee>,
         inner: Value,
-        is_service: bool,
+        maker: Interned<String>,
     },
     /// A closure's capture, with the function that the closure is written in.
     Capture {
@@ -101,6 +102,15 @@ impl Token {
         }
     }
 
+    /// Whether it is one of a server's boxed services, futures or bodies.
+    pub fn is_service(&self) -> bool {
+        matches!(self, Self::Code { maker, .. } if libraries::boxes_services(maker))
+    }
+
+    pub fn is_wrapper(&self, ty: Type) -> bool {
+        matches!(self, Self::Wrapped { wrapper, .. } if *wrapper == ty)
+    }
+
     pub fn is_answer(&self) -> bool {
         matches!(self, Self::Answer { .. })
     }
@@ -146,7 +156,20 @@ impl Value {
     }
 
     pub fn without(self, other: Self) -> Self {
+        if other.is_empty() {
+            return self;
+        }
         self.tokens().filter(|token| !other.contains(*token)).collect()
+    }
+
+    /// The routes that are beneath its layers.
+    pub fn layered_routes(self) -> Self {
+        let layers = self
+            .tokens()
+            .filter(|token| matches!(**token, Token::Route { kind: RouteKind::Layer, .. }));
+        let beneath =
+            layers.map(|layer| layer.inner().only(|token| matches!(token, Token::Route { .. })));
+        beneath.fold(Self::NONE, |all, routes| all.and(routes).and(routes.layered_routes()))
     }
 
     pub fn without_answers(self) -> Self {

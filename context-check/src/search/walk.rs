@@ -22,6 +22,8 @@ const MOST_OWNERS: usize = 8;
 struct State {
     cursor: Cursor,
     memory: Memory,
+    /// It is on its way out, through a `?` or to wait.
+    is_leaving: bool,
 }
 
 pub(super) struct Walk<'p, 'a> {
@@ -29,7 +31,8 @@ pub(super) struct Walk<'p, 'a> {
     body: &'p Body,
     arguments: &'p [Value],
     registers: Vec<Value>,
-    is_standard: bool,
+    is_users: bool,
+    steps: u32,
 }
 
 impl<'p, 'a> Walk<'p, 'a> {
@@ -40,9 +43,15 @@ impl<'p, 'a> Walk<'p, 'a> {
         body: &'p Body,
         arguments: &'p [Value],
     ) -> Outcome {
-        let is_standard = standard::is_standard(pass.name_at(cursor).defining_crate);
-        let mut walk =
-            Self { pass, body, arguments, registers: vec![Value::NONE; body.numbers], is_standard };
+        let is_users = pass.judge.is_users(pass.name_at(cursor));
+        let mut walk = Self {
+            pass,
+            body,
+            arguments,
+            registers: vec![Value::NONE; body.numbers],
+            is_users,
+            steps: 0,
+        };
         let start = walk.start(*cursor);
         let mut from_loops = FxHashMap::default();
         let mut end = None;
@@ -71,7 +80,7 @@ impl<'p, 'a> Walk<'p, 'a> {
         for field in self.body.state_fields.iter().flatten() {
             memory.add(*field, 0..UNBOUNDED, captured);
         }
-        State { cursor, memory }
+        State { cursor, memory, is_leaving: false }
     }
 
     fn outcome(&self, memory: &Memory, returned: Value) -> Outcome {
@@ -112,6 +121,7 @@ impl<'p, 'a> Walk<'p, 'a> {
                 Exit::Unreachable => {}
                 Exit::Return(operand) => {
                     returned = returned.and(self.value_of(&mut state, *operand));
+                    state.is_leaving |= self.body.state_fields.is_some();
                     end = Some(self.joined(end, state));
                 }
                 Exit::Branch { condition, targets } => {
@@ -126,9 +136,8 @@ impl<'p, 'a> Walk<'p, 'a> {
                             waiting.insert(target, joined);
                             continue;
                         };
-                        let mut again = self.joined(from_loops.remove(&target), taken);
-                        again.memory.join(before);
-                        has_changed |= again.memory != *before;
+                        let again = self.joined(from_loops.remove(&target), taken);
+                        has_changed |= again.memory.has_more_than(before);
                         from_loops.insert(target, again);
                     }
                 }
@@ -145,16 +154,20 @@ impl<'p, 'a> Walk<'p, 'a> {
             state.cursor = second.cursor;
         } else if one != other {
             let mut context: Context = one.either(&other);
-            // The other path through `Once` and its kin is the one on which it has run before.
-            if self.is_standard {
+            // A path that leaves early does not get to what needs the default. Nor do a library's
+            // other paths, or like that of `Once` they have been through before.
+            if !self.is_users || state.is_leaving || second.is_leaving {
                 context.defaults = one.defaults.and(&other.defaults).into();
             }
             state.cursor.context = context.into();
         }
+        state.is_leaving &= second.is_leaving;
         state
     }
 
     fn step(&mut self, state: &mut State, instruction: &Instruction) {
+        self.steps += 1;
+        state.cursor.site.order = self.steps;
         state.cursor.site.location = instruction.location.or(state.cursor.site.location);
         let value = match &instruction.operation {
             Operation::Load { from, size, is_pointer } => {
@@ -206,7 +219,14 @@ impl<'p, 'a> Walk<'p, 'a> {
         let arguments: Vec<Value> =
             operands.iter().map(|operand| self.value_of(state, *operand)).collect();
         let outcome = match *callee {
-            Callee::Direct(symbol) => self.pass.call_named(&mut state.cursor, symbol, &arguments),
+            Callee::Direct(symbol) => match self.pass.graph.program.find(symbol) {
+                Some(function) => {
+                    state.is_leaving |=
+                        standard::returns_error(self.pass.graph.program.name(function));
+                    self.pass.call(&mut state.cursor, function, &arguments)
+                }
+                None => Outcome::unseen(&arguments),
+            },
             Callee::Indirect { target, type_key, slot } => {
                 let target = self.value_of(state, target);
                 self.pass.call_indirect(&mut state.cursor, target, (type_key, slot), &arguments)
@@ -262,6 +282,7 @@ impl<'p, 'a> Walk<'p, 'a> {
                     self.registers[register as usize] = self.registers[register as usize].and(value)
                 }
                 Operand::Address { variable, offset } => {
+                    state.memory.remove(variable, value.layered_routes());
                     state.memory.add(
                         variable,
                         offset..self.body.sizes.get(&variable).copied().unwrap_or(UNBOUNDED),

@@ -1,6 +1,7 @@
 //! `cargo bench -p context-bench [-- SECTION...]` prints the tables of `docs/performance.md`.
 
 mod cases;
+mod check;
 mod compile;
 mod contenders;
 mod drive;
@@ -10,13 +11,14 @@ mod server;
 
 use cases::Case;
 
-const SECTIONS: [(&str, fn()); 6] = [
+const SECTIONS: [(&str, fn()); 7] = [
     ("operations", || compare(&cases::operations())),
     ("types", || compare(&cases::by_number_of_types())),
     ("instructions", || count(&cases::operations())),
     ("memory", memory::report),
     ("server", server::report),
     ("compile", compile::report),
+    ("check", check::report),
 ];
 
 fn main() {

@@ -1,0 +1,181 @@
+//! The command line, and what it says where it can't check.
+
+use std::fs;
+
+use cargo_metadata::Message;
+
+use crate::support::{Project, Run, is_error, workspace};
+
+const LEAF: &str = "
+use context_runtime::with_context;
+pub struct Tenant;
+#[with_context(check = runtime)]
+pub fn leaf(#[context] _tenant: &Tenant) {}
+";
+
+fn with_main(name: &str, main: &str) -> Project {
+    let project = Project::new(name);
+    project.write("src/main.rs", &format!("{main}\n{LEAF}"));
+    project
+}
+
+/// The first code block in this language that follows `after`.
+fn block(page: &str, after: &str, language: &str) -> String {
+    let text = fs::read_to_string(workspace().join(page)).unwrap();
+    let (_, rest) =
+        text[text.find(after).unwrap()..].split_once(&format!("```{language}\n")).unwrap();
+    rest.split_once("```").unwrap().0.to_owned()
+}
+
+#[test]
+fn the_readme_shows_the_real_error() {
+    let (project, program) = (Project::new("readme"), block("README.md", "", "rust"));
+    project.depend_on(&format!(
+        "context-runtime = {{ path = {:?} }}\ntokio = {{ version = \"1\", features = [\"macros\", \"rt-multi-thread\"] }}",
+        workspace().join("context-runtime")
+    ));
+    project.write("src/main.rs", &program).check(&[]).assert(0, "0 errors, 0 warnings");
+    let faulty = program.replace("handler(1)", "profile()");
+    project.write("src/main.rs", &faulty).check(&[]).assert(1, &block("README.md", "", "text"));
+}
+
+#[test]
+fn the_manuals_test_fails_on_a_fault() {
+    let project = with_main("one_line", "fn main() { leaf() }");
+    project.write("tests/context.rs", &block("docs/check.md", "`cargo test`", "rust,no_run"));
+    Run::of(project.cargo().arg("test")).assert(101, "missing context `Tenant`");
+    project.write(
+        "src/main.rs",
+        &format!("fn main() {{ context_runtime::sync_scope(Tenant, leaf) }}{LEAF}"),
+    );
+    Run::of(project.cargo().arg("test")).assert(0, "0 errors");
+}
+
+#[test]
+fn it_takes_cargos_selection_of_targets_and_features() {
+    let project = with_main("selection", "fn main() { #[cfg(feature = \"faulty\")] leaf(); }");
+    project.append("Cargo.toml", "[features]\nfaulty = []\n");
+    project.write("examples/shown.rs", &format!("fn main() {{ leaf() }}{LEAF}"));
+    project.check(&["--bins"]).assert(0, "Searched 1 program ");
+    project.check(&["--bin", "selection", "-F", "faulty"]).assert(1, "src/main.rs:1:40");
+    project.check(&[]).assert(1, "examples/shown.rs:1:13");
+}
+
+#[test]
+fn it_adds_to_the_users_flags() {
+    let project = with_main("flags", "fn main() { #[cfg(faulty)] leaf(); }");
+    project.write(".cargo/config.toml", "[build]\nrustflags = [\"--cfg=faulty\"]\n");
+    let own_folder = project.0.join("target");
+    project
+        .check(&["--target-dir", own_folder.to_str().unwrap()])
+        .assert(1, "missing context `Tenant`");
+    let made: Vec<_> =
+        fs::read_dir(own_folder).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    assert_eq!(made, ["context"]);
+}
+
+#[cfg(unix)]
+fn script(project: &Project, name: &str, text: &str) -> std::path::PathBuf {
+    use std::os::unix::fs::PermissionsExt;
+
+    let path = project.write(name, &format!("#!/bin/sh\n{text}\n")).0.join(name);
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    path
+}
+
+#[cfg(unix)]
+#[test]
+fn it_calls_the_users_wrapper() {
+    let project = with_main("wrapped", "fn main() {}");
+    let wrapper =
+        script(&project, "wrapper", "echo \"$CARGO_CRATE_NAME\" >>\"$0.log\"; exec \"$@\"");
+    project.write(".cargo/config.toml", &format!("[build]\nrustc-wrapper = {wrapper:?}\n"));
+    project.check(&["--bins"]).assert(0, "0 errors");
+    assert!(fs::read_to_string(wrapper.with_extension("log")).unwrap().contains("wrapped"));
+}
+
+#[cfg(unix)]
+#[test]
+fn it_refuses_a_compiler_whose_output_has_changed() {
+    let project = Project::new("changed");
+    project.depend_on("").write("src/main.rs", "fn main() {}");
+    let without_types = "for word; do shift; [ \"$word\" = -Zsanitizer=kcfi ] || set -- \"$@\" \"$word\"; done; exec rustc \"$@\"";
+    let mut cargo = project.cargo();
+    cargo
+        .env("RUSTC", script(&project, "other-rustc", without_types))
+        .env("CARGO_TARGET_DIR", project.0.join("target"));
+    Run::of(cargo.args(["context", "check"])).assert(2, "this compiler's output is not understood");
+}
+
+#[test]
+fn json_has_cargos_records_and_ours() {
+    let project = with_main("json", "fn main() { let größe = 1; leaf() }");
+    let run = project.check(&["--bins", "--message-format=json"]);
+    let [from_rustc, ours] = &run.messages()[..] else { panic!("{}", run.stdout) };
+    assert!(from_rustc.message.message.contains("unused variable"));
+    assert!(is_error(&ours.message) && ours.target.name == "json");
+    let span = &ours.message.spans[0];
+    assert_eq!((&*span.file_name, span.is_primary), ("src/main.rs", true));
+    assert_eq!(
+        (span.line_start, span.column_start, span.column_end, span.byte_start),
+        (1, 28, 32, 29)
+    );
+    assert!(matches!(run.records().last(), Some(Message::BuildFinished(end)) if !end.success));
+}
+
+#[test]
+fn what_it_cannot_decide_fails_only_on_request() {
+    let main = "fn main() { if std::env::args().count() > 0 { context_runtime::set_default(Tenant).ok(); } leaf() }";
+    let project = with_main("undecided", main);
+    project.check(&[]).assert(0, "warning: can't tell whether there is a context `Tenant`");
+    project
+        .check(&["--deny-undecided"])
+        .assert(1, "error: can't tell whether there is a context `Tenant`");
+}
+
+#[test]
+fn a_project_that_does_not_compile_shows_the_compilers_errors() {
+    let project = with_main("broken", "fn main() { nothing() }");
+    let run = project.check(&[]);
+    run.assert(2, "cannot find function `nothing`");
+    run.assert(2, "nothing was checked, because the project does not build");
+    let messages = project.check(&["--message-format=json"]).messages();
+    assert!(messages.iter().any(|record| record.message.message.contains("cannot find function")));
+}
+
+#[test]
+fn a_project_without_the_library_is_told_so() {
+    let project = Project::new("unrelated");
+    project.depend_on("").write("src/main.rs", "fn main() {}");
+    project.check(&[]).assert(2, "don't use `context-runtime`");
+}
+
+#[test]
+fn a_library_needs_a_test_to_be_checked_through() {
+    let project = Project::new("library");
+    project.write("src/lib.rs", LEAF).check(&[]).assert(2, "no `main` and no test");
+    project
+        .append("src/lib.rs", "#[test] fn reads() { leaf() }")
+        .check(&[])
+        .assert(1, "missing context");
+}
+
+#[test]
+fn versions_that_it_cannot_follow_are_refused() {
+    for (name, version, message) in [
+        ("context-runtime", "0.1.0", "can't follow this version of `context-runtime`"),
+        ("tokio", "2.0.0", "can't follow tokio 2.0.0"),
+        ("axum", "0.7.9", "can't follow axum 0.7.9"),
+    ] {
+        let project = Project::new(&format!("other_{name}"));
+        project.write(
+            "other/Cargo.toml",
+            &format!("[package]\nname = \"{name}\"\nversion = \"{version}\"\n"),
+        );
+        project.write("other/src/lib.rs", "").write("src/main.rs", "fn main() {}");
+        project
+            .depend_on(&format!("{name} = {{ path = \"other\" }}"))
+            .check(&[])
+            .assert(2, message);
+    }
+}

@@ -1,0 +1,6 @@
+//! Runs the command on real projects. Those in the workspace share one build, and so do the others.
+
+mod command;
+mod generated;
+mod programs;
+mod support;

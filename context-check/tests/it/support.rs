@@ -1,0 +1,121 @@
+//! Running the command, and small projects to run it on.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::{CompilerMessage, Message};
+
+pub const TOOL: &str = env!("CARGO_BIN_EXE_cargo-context");
+
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// With the command on its path, and none of this build's own settings.
+pub fn cargo(folder: &Path, target: &str) -> Command {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = [Path::new(TOOL).parent().unwrap().to_owned()]
+        .into_iter()
+        .chain(std::env::split_paths(&path));
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(folder).env("PATH", std::env::join_paths(folders).unwrap());
+    cargo.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join(target));
+    cargo.env_remove("RUSTFLAGS").env("CARGO_TERM_COLOR", "never").env("RUST_BACKTRACE", "0");
+    cargo
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    pub fn records(&self) -> Vec<Message> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// The compiler's and the command's.
+    pub fn messages(&self) -> Vec<CompilerMessage> {
+        let each = self.records().into_iter();
+        each.filter_map(|record| {
+            if let Message::CompilerMessage(message) = record { Some(message) } else { None }
+        })
+        .collect()
+    }
+
+    #[track_caller]
+    pub fn assert(&self, code: i32, text: &str) {
+        assert!(
+            self.code == Some(code) && self.stderr.contains(text),
+            "wanted {code} and `{text}`, got {:?} and\n{}",
+            self.code,
+            self.stderr
+        );
+    }
+}
+
+pub fn is_error(diagnostic: &Diagnostic) -> bool {
+    diagnostic.level == DiagnosticLevel::Error
+}
+
+/// The types in a finding's title.
+pub fn types_in(diagnostic: &Diagnostic) -> Vec<&str> {
+    diagnostic.message.split('`').skip(1).step_by(2).collect()
+}
+
+/// A package outside the workspace, which depends on the runtime and tokio.
+pub struct Project(pub PathBuf);
+
+impl Project {
+    pub fn new(name: &str) -> Self {
+        let project = Self(Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects").join(name));
+        fs::remove_dir_all(&project.0).ok();
+        let runtime = workspace().join("context-runtime");
+        let dependencies = format!(
+            "context-runtime = {{ path = {runtime:?} }}\ntokio = {{ version = \"1\", features = [\"rt\"] }}"
+        );
+        project.write("Cargo.lock", &fs::read_to_string(workspace().join("Cargo.lock")).unwrap());
+        project.depend_on(&dependencies);
+        project
+    }
+
+    pub fn depend_on(&self, dependencies: &str) -> &Self {
+        let name = self.0.file_name().unwrap();
+        self.write("Cargo.toml", &format!("[package]\nname = {name:?}\nedition = \"2024\"\n[workspace]\n[dependencies]\n{dependencies}\n"))
+    }
+
+    pub fn write(&self, path: &str, text: &str) -> &Self {
+        let path = self.0.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+        self
+    }
+
+    pub fn append(&self, path: &str, text: &str) -> &Self {
+        self.write(path, &(fs::read_to_string(self.0.join(path)).unwrap() + text))
+    }
+
+    pub fn cargo(&self) -> Command {
+        let mut cargo = cargo(&self.0, "scratch");
+        cargo.env("CARGO_NET_OFFLINE", "true");
+        cargo
+    }
+
+    pub fn check(&self, options: &[&str]) -> Run {
+        Run::of(self.cargo().args(["context", "check"]).args(options))
+    }
+}

@@ -1,0 +1,14 @@
+//! Each line on which `cargo context check` must report ends with `error` or `warning` and the
+//! types. It must report nothing else. Running the tests shows that the labels are true: those
+//! with an error panic, and the others don't.
+
+mod calls;
+mod defaults;
+mod grpc;
+mod guards;
+mod layers;
+mod messages;
+mod routes;
+mod scopes;
+mod serving;
+mod tasks;
