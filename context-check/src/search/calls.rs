@@ -86,7 +86,11 @@ impl Pass<'_> {
                 self.layer_routes(cursor, targets[0], first, others, covers_fallback)
             }
             Role::Dispatches => self.dispatch(cursor, first),
-            Role::StacksLayers => super::servers::stacked(first, others),
+            Role::StacksLayers => {
+                // A layer may read or spawn as it is applied.
+                self.visit(cursor, function, arguments);
+                super::servers::stacked(first, others)
+            }
             Role::KeepsAnswer { negates: false } => all,
             Role::KeepsAnswer { negates: true } => all.negated(),
             Role::CallsOnSome => {

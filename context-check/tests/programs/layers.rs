@@ -130,3 +130,11 @@ async fn hyper_serves_a_stack_that_lacks_the_layer() {
     tokio::spawn(connection); // error: A
     ask(address, &["/"]).await;
 }
+
+#[test]
+#[should_panic = "missing context"]
+fn a_layer_reads_as_it_is_applied() {
+    types!(A);
+    let reading = tower::layer::layer_fn(|inner: u8| inner + read::<A>());
+    ServiceBuilder::new().layer(reading).service(0); // error: A
+}

@@ -12,3 +12,4 @@ mod routes;
 mod scopes;
 mod serving;
 mod tasks;
+mod values;
