@@ -15,6 +15,7 @@ use crate::workspace::{self, Workspace};
 const ENTRY: &str = "#[::context_runtime::entry_context(init = ::probe::Probe)] ";
 const CHECKED: &str = "#[::context_runtime::with_context] ";
 const RUNTIME: &str = "#[::context_runtime::with_context(check = runtime)] ";
+const LEAF: &str = "#[::context_runtime::with_context(::probe::Probe, check = runtime)] ";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -22,6 +23,8 @@ pub enum Mode {
     Checked,
     /// `check = runtime` throughout.
     Runtime,
+    /// An entry on each test, and nothing else until some leaves are chosen.
+    Leaves,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +40,9 @@ pub enum Form {
     Property,
     /// Taken off again, because nothing else made it compile.
     Removed,
+    /// A required read, with no attribute on its callers.
+    Leaf,
+    Untouched,
 }
 
 pub struct Annotated {
@@ -108,8 +114,10 @@ pub fn load(workspace: &Workspace, mode: Mode) -> Result<Vec<File>> {
 
 fn choose_form(function: &Function, own_traits: &BTreeSet<String>, mode: Mode) -> Form {
     match &function.owner {
+        _ if mode == Mode::Leaves && function.is_test() => Form::Entry,
+        _ if mode == Mode::Leaves => Form::Untouched,
         _ if function.is_const => Form::Const,
-        _ if function.in_macro.as_deref() == Some("quickcheck") => Form::Property,
+        _ if function.is_property() => Form::Property,
         _ if function.is_root => Form::Entry,
         Owner::TraitImpl(name) if name == "PinnedDrop" => Form::PinnedDrop,
         Owner::TraitImpl(name) if name == "Drop" => Form::Optional,
@@ -137,6 +145,7 @@ impl Annotated {
             Form::Runtime => reading(RUNTIME, "&::probe::Probe"),
             Form::Optional => reading(CHECKED, "::core::option::Option<&::probe::Probe>"),
             Form::Entry => vec![(bytes.start, ENTRY.to_owned())],
+            Form::Leaf => vec![(bytes.start, LEAF.to_owned())],
             Form::Property => {
                 let types = parameter_types.iter().map(|ty| source[ty.clone()].replace('\n', " "));
                 let (names, parameters): (Vec<_>, Vec<_>) = types
@@ -151,7 +160,7 @@ impl Annotated {
                     (bytes.end, format!(" property({}) }}", names.join(", "))),
                 ]
             }
-            Form::Const | Form::PinnedDrop | Form::Removed => Vec::new(),
+            Form::Const | Form::PinnedDrop | Form::Removed | Form::Untouched => Vec::new(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Runs cargo, and reads what the compiler says.
 
+use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -31,6 +32,8 @@ pub struct TestProgram {
     pub name: String,
     pub executable: PathBuf,
     pub package: PathBuf,
+    /// It is in `tests`, so `--test` selects it.
+    pub is_integration: bool,
 }
 
 #[derive(Default)]
@@ -41,7 +44,15 @@ pub struct Build {
 }
 
 fn command(folder: &Path) -> Command {
-    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    in_corpus(Command::new(program()), folder)
+}
+
+pub fn program() -> OsString {
+    std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into())
+}
+
+/// Sets up cargo, or a subcommand of it, to build one of the copies.
+pub fn in_corpus(mut command: Command, folder: &Path) -> Command {
     command
         .current_dir(folder)
         .env("CARGO_TARGET_DIR", workspace::folder().join("target"))
@@ -59,8 +70,12 @@ pub fn metadata(folder: &Path) -> Result<Value> {
 
 /// `verb` is `check` or `build`.
 pub fn compile(folder: &Path, verb: &str) -> Result<Build> {
+    compile_targets(folder, verb, "--all-targets")
+}
+
+pub fn compile_targets(folder: &Path, verb: &str, targets: &str) -> Result<Build> {
     let output = command(folder)
-        .args([verb, "--workspace", "--all-targets", "--all-features", "--keep-going"])
+        .args([verb, "--workspace", targets, "--all-features", "--keep-going"])
         .args(["--quiet", "--message-format=json"])
         .output()?;
     let mut build = Build::default();
@@ -76,6 +91,7 @@ pub fn compile(folder: &Path, verb: &str) -> Result<Build> {
                 name: text(&record["target"]["name"]),
                 executable: text(&record["executable"]).into(),
                 package: Path::new(&text(&record["manifest_path"])).with_file_name(""),
+                is_integration: record["target"]["kind"][0] == "test",
             });
         }
     }
@@ -84,7 +100,7 @@ pub fn compile(folder: &Path, verb: &str) -> Result<Build> {
     Ok(build)
 }
 
-fn text(value: &Value) -> String {
+pub fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
 
@@ -92,7 +108,7 @@ fn list(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 
-fn diagnostic(message: &Value) -> Diagnostic {
+pub fn diagnostic(message: &Value) -> Diagnostic {
     let (primary, labels): (Vec<_>, Vec<_>) =
         list(&message["spans"]).partition(|span| span["is_primary"] == true);
     let notes = list(&message["children"]).flat_map(|child| list(&child["spans"]));

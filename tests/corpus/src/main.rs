@@ -1,8 +1,10 @@
 //! Annotates every function of some published crates, builds them, and compares their tests.
+//! [`leaves`] annotates only a few, to measure `cargo context check`.
 //! `docs/compatibility.md` has the method and the figures.
 
 mod annotate;
 mod cargo;
+mod leaves;
 mod repair;
 mod report;
 mod run;
@@ -17,14 +19,20 @@ use anyhow::{Result, bail};
 use crate::annotate::{File, Mode};
 use crate::cargo::{Build, Diagnostic};
 use crate::report::Measured;
+use crate::run::OnMiss;
 use crate::workspace::Workspace;
 
-const USAGE: &str = "usage: cargo run -p context-corpus -- [checked] [runtime] [--no-tests]";
+const USAGE: &str = "usage: cargo run -p context-corpus -- [checked] [runtime] [--no-tests]
+       cargo run -p context-corpus -- leaves [--checker=PATH] [--sample]";
 const MODES: [(&str, Mode); 2] = [("checked", Mode::Checked), ("runtime", Mode::Runtime)];
 
 fn main() -> Result<ExitCode> {
+    let mut arguments = std::env::args().skip(1).peekable();
+    if arguments.next_if_eq("leaves").is_some() {
+        return leaves::measure(arguments);
+    }
     let (mut modes, mut runs_tests) = (Vec::new(), true);
-    for argument in std::env::args().skip(1) {
+    for argument in arguments {
         match MODES.iter().find(|(name, _)| *name == argument) {
             Some(mode) => modes.push(*mode),
             None if argument == "--no-tests" => runs_tests = false,
@@ -104,5 +112,7 @@ fn measure(
         tests = succeed(cargo::compile(&workspace.root, "build")?)?.tests;
         eprintln!("running {} test programs", tests.len());
     }
-    Ok(thread::spawn(move || Ok(Measured { warnings, results: run::run_all(&workspace, &tests)? })))
+    Ok(thread::spawn(move || {
+        Ok(Measured { warnings, results: run::run_all(&workspace, &tests, OnMiss::Continue)? })
+    }))
 }

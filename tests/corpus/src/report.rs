@@ -40,7 +40,12 @@ const REPAIRS: [(Repair, &str); 7] = [
 const MEASURE_SIZES: [&str; 2] =
     ["reusable_box::test_different_futures", "reusable_box::test_different_sizes"];
 
-fn row(title: &str, count: impl Fn(&str) -> usize) -> usize {
+pub fn header(title: &str) {
+    println!("\n| {title} | {} | All |", CRATES.map(|(name, _)| name).join(" | "));
+    println!("|---|{}", "--:|".repeat(CRATES.len() + 1));
+}
+
+pub fn row(title: &str, count: impl Fn(&str) -> usize) -> usize {
     let counts = CRATES.map(|(name, _)| count(name));
     let total = counts.iter().sum();
     println!("| {title} | {} | {total} |", counts.map(|count| count.to_string()).join(" | "));
@@ -59,8 +64,7 @@ fn changed_tests(plain: &Results, annotated: &Results) -> BTreeMap<(&'static str
 
 /// Returns whether the target was met.
 pub fn print(title: &str, files: &[File], plain: &Measured, annotated: &Measured) -> bool {
-    println!("\n| {title} | {} | All |", CRATES.map(|(name, _)| name).join(" | "));
-    println!("|---|{}", "--:|".repeat(CRATES.len() + 1));
+    header(title);
     let functions = |title: &str, test: &dyn Fn(&Annotated) -> bool| {
         row(title, |name| {
             let in_crate = files.iter().filter(|file| file.krate == name);

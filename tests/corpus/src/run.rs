@@ -22,6 +22,15 @@ pub enum Outcome {
     Ignored,
     Failed,
     TimedOut,
+    /// Some thread of it panicked for want of context. Only with [`OnMiss::Stop`].
+    Missed,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnMiss {
+    Continue,
+    /// A test may pass although one of its tasks missed, or wait for that task for ever.
+    Stop,
 }
 
 pub struct TestResult {
@@ -32,7 +41,11 @@ pub struct TestResult {
 /// By crate, and then by the names of the program and the test.
 pub type Results = BTreeMap<(&'static str, String), TestResult>;
 
-pub fn run_all(workspace: &Workspace, programs: &[TestProgram]) -> Result<Results> {
+pub fn run_all(
+    workspace: &Workspace,
+    programs: &[TestProgram],
+    on_miss: OnMiss,
+) -> Result<Results> {
     let logs = workspace.root.join("logs");
     fs::create_dir_all(&logs)?;
     let mut tests = Vec::new();
@@ -53,7 +66,7 @@ pub fn run_all(workspace: &Workspace, programs: &[TestProgram]) -> Result<Result
         mine.map(|(krate, program, test)| {
             let name = format!("{}::{test}", program.name);
             let log = logs.join(format!("{krate}.{}", name.replace("::", ".")));
-            Ok(((*krate, name), run(program, test, log)?))
+            Ok(((*krate, name), run(program, test, log, on_miss)?))
         })
         .collect::<Vec<_>>()
     };
@@ -63,7 +76,7 @@ pub fn run_all(workspace: &Workspace, programs: &[TestProgram]) -> Result<Result
     })
 }
 
-fn run(program: &TestProgram, test: &str, log: PathBuf) -> Result<TestResult> {
+pub fn run(program: &TestProgram, test: &str, log: PathBuf, on_miss: OnMiss) -> Result<TestResult> {
     let output = fs::File::create(&log)?;
     let mut child = Command::new(&program.executable)
         .args(["--exact", test, "--nocapture"])
@@ -75,7 +88,15 @@ fn run(program: &TestProgram, test: &str, log: PathBuf) -> Result<TestResult> {
         .spawn()?;
     let started = Instant::now();
     let outcome = loop {
-        match child.try_wait()? {
+        let status = child.try_wait()?;
+        let has_missed = on_miss == OnMiss::Stop
+            && String::from_utf8_lossy(&fs::read(&log)?).contains("missing context `");
+        match status {
+            _ if has_missed => {
+                child.kill()?;
+                child.wait()?;
+                break Outcome::Missed;
+            }
             Some(status) if !status.success() => break Outcome::Failed,
             Some(_) if fs::read_to_string(&log)?.contains("ok. 1 passed") => break Outcome::Passed,
             Some(_) => break Outcome::Ignored,

@@ -35,6 +35,16 @@ pub struct Function {
     pub signature: Range<usize>,
 }
 
+impl Function {
+    pub fn is_property(&self) -> bool {
+        self.in_macro.as_deref() == Some("quickcheck")
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.is_property() || (self.is_root && self.name != "main")
+    }
+}
+
 #[derive(Default)]
 pub struct Items {
     pub functions: Vec<Function>,

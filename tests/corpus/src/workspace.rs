@@ -24,7 +24,7 @@ pub const CRATES: [(&str, &str); 6] = [
 /// tells compiled functions from those that `cfg` removes.
 const PROBE: &str = "#[deprecated = \"corpus probe\"] pub struct Probe;";
 
-fn repository() -> &'static Path {
+pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this is tests/corpus")
 }
 
