@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::Artifact;
 use rustc_hash::FxHashSet;
 
@@ -24,27 +24,26 @@ pub struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     pub fn of(built: &'a Built, root: &Path) -> Result<Self> {
-        let modules =
-            built.libraries.iter().map(|ir| Module::open(ir)).collect::<Result<Vec<_>>>()?;
-        confirm_runtimes(built, &modules)?;
+        confirm_runtime(built)?;
+        let mut modules = Vec::new();
+        for library in &built.libraries {
+            modules.extend(library.open()?);
+        }
         let libraries = Libraries::link(&modules);
         let users_code = UsersCode::new(&built.users_crates, root);
-        let mut analysis = Self {
-            functions: modules.iter().map(|module| module.summary.functions.len()).sum(),
-            ..Self::default()
-        };
+        let mut analysis = Self { functions: count_functions(&modules), ..Self::default() };
         // The reads that can run, by function and type. `None` once some program has reached one.
         let mut unreached: BTreeMap<(String, String), Option<(&Artifact, Finding)>> =
             BTreeMap::new();
 
         for (artifact, ir) in &built.programs {
-            let module = Module::open(ir)?;
-            let program = Program::link(&libraries, &module);
+            let own = ir.open()?;
+            let program = Program::link(&libraries, &own);
             let roots = program
                 .roots()
                 .with_context(|| format!("can't find where `{}` starts", artifact.target.name))?;
             analysis.programs += usize::from(!roots.is_empty());
-            analysis.functions += module.summary.functions.len();
+            analysis.functions += count_functions(&own);
             let graph = Graph::build(&program, &roots, |name| users_code.is_users(name))?;
             let searched = search::search(&graph, &roots, &users_code);
             analysis.findings.extend(
@@ -83,31 +82,27 @@ impl<'a> Analysis<'a> {
     }
 }
 
+fn count_functions(modules: &[Module]) -> usize {
+    modules.iter().map(|module| module.summary.functions.len()).sum()
+}
+
 /// There must be one runtime, and it must have the marks that we know.
-fn confirm_runtimes(built: &Built, modules: &[Module]) -> Result<()> {
-    let is_runtime = |ir: &Path| {
-        ir.file_name()
-            .and_then(|name| name.to_str()?.rsplit_once('-'))
-            .is_some_and(|(name, _)| name == runtime::CRATE)
+fn confirm_runtime(built: &Built) -> Result<()> {
+    let runtimes = built.libraries.iter().filter(|library| library.crate_name() == runtime::CRATE);
+    let modules = match Vec::from_iter(runtimes)[..] {
+        [] => bail!("there is nothing to check: the selected packages don't use `context-runtime`"),
+        [only] => only.open()?,
+        _ => bail!(
+            "can't follow two versions of `context-runtime` at once: they have separate stores"
+        ),
     };
-    let runtimes: Vec<&Module> = built
-        .libraries
-        .iter()
-        .zip(modules)
-        .filter(|(ir, _)| is_runtime(ir))
-        .map(|(_, module)| module)
-        .collect();
     ensure!(
-        runtimes.len() <= 1,
-        "can't follow two versions of `context-runtime` at once: they have separate stores"
-    );
-    ensure!(
-        runtimes.iter().all(|module| module
-            .summary
-            .texts
+        modules
             .iter()
-            .any(|name| name == runtime::PROTOCOL)),
-        "can't follow this version of `context-runtime`: use the same release of it and of `context-check`, which is {}",
+            .flat_map(|module| &module.summary.texts)
+            .any(|name| name == runtime::PROTOCOL),
+        "can't follow this version of `context-runtime`: use the same release of it and of \
+         `context-check`, which is {}",
         env!("CARGO_PKG_VERSION")
     );
     Ok(())

@@ -53,6 +53,8 @@ fn on_a_large_stack(work: fn() -> Result<ExitCode>) -> Result<ExitCode> {
 fn check(options: &Options) -> Result<ExitCode> {
     let project = Project::find(options)?;
     let reporter = Reporter::new(options, &project.root);
+    let _lock = project
+        .lock(|| reporter.status("Blocking", "waiting for another check of this project"))?;
     let outcome = find_faults(options, &project, &reporter);
     reporter.end(matches!(outcome, Ok(false)));
     Ok(if outcome? { FOUND_FAULTS.into() } else { ExitCode::SUCCESS })

@@ -5,6 +5,7 @@ pub mod wrapper;
 
 use std::env;
 use std::ffi::OsString;
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{self, PathBuf};
 use std::process::{Command, Stdio};
@@ -14,6 +15,7 @@ use cargo_config2::Config;
 use cargo_metadata::{Artifact, Message, MetadataCommand, TargetKind};
 use rustc_hash::FxHashSet;
 
+use crate::ir::Store;
 use crate::libraries::runtime;
 use crate::options::Options;
 
@@ -29,10 +31,9 @@ pub struct Project {
 
 #[derive(Debug, Default)]
 pub struct Built {
-    /// The IR of every library.
-    pub libraries: Vec<PathBuf>,
+    pub libraries: Vec<Store>,
     /// Each executable or test, with its IR.
-    pub programs: Vec<(Artifact, PathBuf)>,
+    pub programs: Vec<(Artifact, Store)>,
     /// The crates that are built from a folder, other than ours. Faults are reported in these.
     pub users_crates: FxHashSet<String>,
 }
@@ -62,6 +63,17 @@ impl Project {
             rustc: config.build.rustc.unwrap_or_else(|| "rustc".into()),
             users_wrapper: config.build.rustc_wrapper,
         })
+    }
+
+    /// Keeps an editor's run from replacing the IR that a terminal's is reading, until it is dropped.
+    pub fn lock(&self, on_waiting: impl FnOnce()) -> Result<File> {
+        fs::create_dir_all(&self.folder)?;
+        let file = File::create(self.folder.join("lock"))?;
+        if file.try_lock().is_err() {
+            on_waiting();
+            file.lock()?;
+        }
+        Ok(file)
     }
 
     /// Gives `pass_on` each line that cargo prints, except the last.
@@ -95,12 +107,12 @@ impl Project {
             (artifact.profile.test, artifact.target.src_path.clone(), artifact.filenames.clone())
         });
         let mut built = Built::default();
-        let mut uses_runtime = false;
+
         for artifact in artifacts {
             let Some(ir) = self.ir_of(&artifact) else { continue };
             versions::confirm(&artifact)?;
             let name = artifact.target.name.replace('-', "_");
-            uses_runtime |= name == runtime::CRATE;
+
             if artifact.package_id.repr.starts_with("path+") && !runtime::is_ours(&name) {
                 built.users_crates.insert(name);
             }
@@ -112,15 +124,11 @@ impl Project {
                 built.libraries.push(ir);
             }
         }
-        ensure!(
-            uses_runtime,
-            "there is nothing to check: the selected packages don't use `context-runtime`"
-        );
         Ok(built)
     }
 
     /// `None` for what is built to run in the compiler.
-    fn ir_of(&self, artifact: &Artifact) -> Option<PathBuf> {
+    fn ir_of(&self, artifact: &Artifact) -> Option<Store> {
         let for_target = self.folder.join(&self.target);
         let metadata = artifact
             .filenames
@@ -130,6 +138,6 @@ impl Project {
             .file_stem()?
             .strip_prefix("lib")
             .filter(|_| !artifact.target.is_kind(TargetKind::ProcMacro))?;
-        Some(metadata.with_file_name(format!("{stem}.ll")).into())
+        Some(Store::new(metadata.parent()?, stem))
     }
 }

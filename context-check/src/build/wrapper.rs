@@ -10,16 +10,15 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 
-use crate::ir::Module;
+use crate::ir::Store;
 use crate::libraries::runtime;
 
 /// Set for cargo's children. It holds the user's own wrapper, if there is one.
 const NEXT_WRAPPER: &str = "CONTEXT_CHECK_NEXT_WRAPPER";
 
 const FLAGS: &[&str] = &[
-    // One file for each crate, with every call still in it.
+    // IR with every call still in it.
     "--emit=llvm-ir",
-    "-Ccodegen-units=1",
     "-Copt-level=0",
     "-Cno-prepopulate-passes",
     // Names with their generic arguments, and lines for the report.
@@ -57,22 +56,28 @@ pub fn run() -> Result<ExitCode> {
     rustc.args(&words[1..]);
 
     let after = |flag: &str| words.iter().skip_while(|word| *word != flag).nth(1)?.to_str();
-    let suffix = words.iter().find_map(|word| word.to_str()?.strip_prefix("extra-filename="));
-    let ir = match (after("--target"), env::var("CARGO_CRATE_NAME"), after("--out-dir"), suffix) {
+    let value_of = |option: &str| words.iter().find_map(|word| word.to_str()?.strip_prefix(option));
+    let store = match (
+        after("--target"),
+        env::var("CARGO_CRATE_NAME"),
+        after("--out-dir"),
+        value_of("extra-filename="),
+    ) {
         (Some(_), Ok(name), Some(folder), Some(suffix)) => {
-            add_flags(&mut rustc);
+            // Small units make an edit cheap, and a single one is cheaper to write from nothing.
+            let units = if value_of("incremental=").is_some() { 256 } else { 1 };
+            add_flags(&mut rustc).arg(format!("-Ccodegen-units={units}"));
             if runtime::MARKED_CRATES.contains(&name.as_str()) {
                 rustc.args(["--cfg", runtime::CFG, "--cap-lints", "allow"]);
             }
-            Some(Path::new(folder).join(format!("{name}{suffix}.ll")))
+            Some(Store::new(folder, name + suffix))
         }
         // A build script, a macro, or a question to the compiler.
         _ => None,
     };
+    store.iter().try_for_each(Store::prepare)?;
     let status = rustc.status().with_context(|| format!("can't run {}", words[0].display()))?;
-    if let Some(ir) = ir.filter(|_| status.success()) {
-        Module::summarise(&ir)?;
-    }
+    store.iter().filter(|_| status.success()).try_for_each(Store::update)?;
     Ok(status
         .code()
         .and_then(|code| u8::try_from(code).ok())

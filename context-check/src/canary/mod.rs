@@ -4,14 +4,13 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::build::{Project, wrapper};
 use crate::graph::{Graph, Libraries, Program};
-use crate::ir::{Location, Module};
+use crate::ir::{Location, Store};
 use crate::libraries::{Name, runtime};
 use crate::report::findings;
 use crate::search::{self, Judge};
@@ -33,10 +32,10 @@ impl Judge for OnlyTests {
 }
 
 pub fn confirm(project: &Project) -> Result<()> {
-    fs::create_dir_all(&project.folder)?;
-    // An editor and a terminal may run the command at the same time.
-    let folder = tempfile::tempdir_in(&project.folder)?;
-    let (source, ir) = (folder.path().join("canary.rs"), folder.path().join("canary.ll"));
+    let folder = project.folder.join("canary");
+    let (source, ir) = (folder.join("canary.rs"), Store::new(&folder, runtime::CRATE));
+    fs::create_dir_all(&folder)?;
+    ir.prepare()?;
     fs::write(&source, PROGRAM)?;
     let mut rustc = Command::new(&project.rustc);
     rustc.args([
@@ -49,8 +48,8 @@ pub fn confirm(project: &Project) -> Result<()> {
         &project.target,
     ]);
     let output = wrapper::add_flags(&mut rustc)
-        .arg("-o")
-        .arg(&ir)
+        .args(["-Ccodegen-units=4", "--out-dir"])
+        .arg(&folder)
         .arg(&source)
         .output()
         .context("can't run rustc")?;
@@ -82,10 +81,10 @@ pub fn confirm(project: &Project) -> Result<()> {
     Ok(())
 }
 
-fn lines_with_faults(ir: &Path) -> Result<BTreeSet<usize>> {
-    Module::summarise(ir)?;
-    let (module, libraries) = (Module::open(ir)?, Libraries::default());
-    let program = Program::link(&libraries, &module);
+fn lines_with_faults(ir: &Store) -> Result<BTreeSet<usize>> {
+    ir.update()?;
+    let (modules, libraries) = (ir.open()?, Libraries::default());
+    let program = Program::link(&libraries, &modules);
     let roots = program.roots().unwrap_or_default();
     let faults = search::search(
         &Graph::build(&program, &roots, |name| OnlyTests.is_users(name))?,

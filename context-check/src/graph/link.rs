@@ -75,10 +75,10 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn link(libraries: &'a Libraries<'a>, module: &'a Module) -> Self {
+    pub fn link(libraries: &'a Libraries<'a>, modules: &'a [Module]) -> Self {
         let mut own = Libraries { first: libraries.functions.len() as u32, ..Libraries::default() };
-        own.add(module);
-        Self { libraries, own, is_test: module.summary.is_test }
+        modules.iter().for_each(|module| own.add(module));
+        Self { libraries, own, is_test: modules.iter().any(|module| module.summary.is_test) }
     }
 
     pub fn function_count(&self) -> usize {

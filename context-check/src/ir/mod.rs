@@ -1,6 +1,6 @@
 //! Reads the unoptimised LLVM IR that rustc writes for each crate.
 //!
-//! A crate's [`Summary`] is all that the graph needs, and is cached. A function's [`Body`], its
+//! A file's summary is all that the graph needs, and is cached. A function's [`Body`], its
 //! full name and its source locations are read from the IR only when the search asks for them.
 
 mod body;
@@ -9,6 +9,7 @@ mod module;
 pub mod names;
 mod parser;
 mod scan;
+mod store;
 mod summary;
 mod text;
 
@@ -16,4 +17,5 @@ pub use body::{Body, Callee, Exit, Instruction, Operand, Operation};
 pub use locations::Location;
 pub use module::Module;
 pub use scan::{CLOSURE, DROP, DROP_OF_CLOSURE};
+pub use store::Store;
 pub use summary::{Function, Reference, Symbol, TypeKey};

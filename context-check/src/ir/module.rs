@@ -1,4 +1,4 @@
-//! One crate's IR file, with its cached summary.
+//! One IR file, with its cached summary.
 
 use std::cell::OnceCell;
 use std::fs::{self, File};
@@ -6,7 +6,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::locations::{Location, Locations};
@@ -21,28 +21,19 @@ pub struct Module {
     locations: OnceCell<Locations>,
 }
 
-fn cache_of(ir: &Path) -> PathBuf {
-    ir.with_extension("summary")
-}
-
 impl Module {
-    /// Reads the IR, and writes its summary beside it.
-    pub fn summarise(ir: &Path) -> Result<()> {
-        let bytes =
-            fs::read(ir).with_context(|| format!("the compiler wrote no {}", ir.display()))?;
-        let summary = Summary::of(std::str::from_utf8(&bytes).context("the IR is not text")?);
-        Ok(fs::write(cache_of(ir), postcard::to_stdvec(&summary)?)?)
+    pub(super) fn summary_of(ir: &Path) -> PathBuf {
+        ir.with_extension("summary")
     }
 
-    pub fn open(ir: &Path) -> Result<Self> {
-        let damaged = || {
-            format!(
-                "can't read what was cached for {}: delete the folder `context` in the target folder",
-                ir.display()
-            )
-        };
-        let summary: Summary = postcard::from_bytes(&fs::read(cache_of(ir)).with_context(damaged)?)
-            .with_context(damaged)?;
+    /// Reads the IR, and writes its summary beside it.
+    pub(super) fn summarise(ir: &Path) -> Result<()> {
+        let summary = Summary::of(&fs::read_to_string(ir)?);
+        Ok(fs::write(Self::summary_of(ir), postcard::to_stdvec(&summary)?)?)
+    }
+
+    pub(super) fn open(ir: &Path) -> Result<Self> {
+        let summary: Summary = postcard::from_bytes(&fs::read(Self::summary_of(ir))?)?;
         let constants =
             summary.constants.iter().enumerate().map(|(index, it)| (it.symbol, index)).collect();
         Ok(Self { path: ir.to_owned(), summary, constants, locations: OnceCell::new() })

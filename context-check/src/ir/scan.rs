@@ -1,4 +1,4 @@
-//! Makes a crate's summary in one pass over its IR.
+//! Makes a summary in one pass over the IR.
 
 use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};

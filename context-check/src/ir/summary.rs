@@ -1,4 +1,4 @@
-//! What the graph needs to know of one crate.
+//! What the graph needs to know of one IR file.
 
 use std::hash::BuildHasher;
 use std::ops::Range;

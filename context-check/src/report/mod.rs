@@ -71,18 +71,22 @@ impl<'a> Reporter<'a> {
         level
     }
 
+    /// A line of progress, like cargo's.
+    pub fn status(&self, verb: &str, text: &str) {
+        if !self.options.is_quiet {
+            anstream::eprintln!("{GREEN}{verb:>12}{GREEN:#} {text}");
+        }
+    }
+
     pub fn summary(&self, programs: usize, functions: usize, time: Duration, levels: &[Level]) {
         let count = |level| levels.iter().filter(|it| **it == level).count();
         let (errors, warnings) = (count(Level::Error), count(Level::Warning));
-        if !self.options.is_quiet {
-            let found = format!("{}, {}", counted(errors, "error"), counted(warnings, "warning"));
-            let searched = format!(
-                "{} of {functions} functions in {:.2}s",
-                counted(programs, "program"),
-                time.as_secs_f64()
-            );
-            anstream::eprintln!("{GREEN}{:>12}{GREEN:#} {searched}: {found}", "Searched");
-        }
+        let found = format!("{}, {}", counted(errors, "error"), counted(warnings, "warning"));
+        let (programs, seconds) = (counted(programs, "program"), time.as_secs_f64());
+        self.status(
+            "Searched",
+            &format!("{programs} of {functions} functions in {seconds:.2}s: {found}"),
+        );
         if errors > 0 {
             anstream::eprintln!(
                 "{RED}error{RED:#}: the context check failed with {}",
