@@ -1,6 +1,6 @@
 //! Takes each program through the stages, and gathers their findings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -12,7 +12,7 @@ use crate::graph::{Graph, Libraries, Program};
 use crate::ir::Module;
 use crate::libraries::runtime;
 use crate::report::{Finding, UsersCode, findings};
-use crate::search::{self, Judge};
+use crate::search::{self, Cause, Judge};
 
 #[derive(Debug, Default)]
 pub struct Analysis<'a> {
@@ -50,6 +50,23 @@ impl<'a> Analysis<'a> {
                 findings(&program, searched.faults).into_iter().map(|finding| (artifact, finding)),
             );
 
+            if searched.gave_up {
+                let at = roots
+                    .iter()
+                    .find(|root| graph.matters(**root))
+                    .and_then(|root| program.location(*root))
+                    .unwrap_or_default();
+                let types: BTreeSet<String> = graph
+                    .reads
+                    .iter()
+                    .map(|(_, ty)| ty.clone())
+                    .filter(|ty| !users_code.accepts(&at, ty))
+                    .collect();
+                analysis.findings.extend(
+                    (!types.is_empty()).then(|| (artifact, Finding::at(at, Cause::GaveUp, types))),
+                );
+            }
+
             for (function, ty) in graph
                 .reads
                 .iter()
@@ -63,9 +80,12 @@ impl<'a> Analysis<'a> {
                 let location = || {
                     program.location(*function).filter(|location| !users_code.accepts(location, ty))
                 };
-                unreached
-                    .entry(key)
-                    .or_insert_with(|| Some((artifact, Finding::unreached(ty, location()?))));
+                unreached.entry(key).or_insert_with(|| {
+                    Some((
+                        artifact,
+                        Finding::at(location()?, Cause::Unreached, [ty.clone()].into()),
+                    ))
+                });
             }
         }
         ensure!(
@@ -76,7 +96,7 @@ impl<'a> Analysis<'a> {
         analysis.findings.extend(unreached.into_values().flatten());
         let mut seen = FxHashSet::default();
         analysis.findings.retain(|(_, finding)| {
-            seen.insert((finding.cause, finding.at.clone(), finding.types.clone()))
+            seen.insert((finding.cause, finding.place(), finding.types.clone()))
         });
         Ok(analysis)
     }

@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 
-use crate::ir::Store;
+use crate::ir::{Store, is_in_dependency};
 use crate::libraries::runtime;
 
 /// Set for cargo's children. It holds the user's own wrapper, if there is one.
@@ -24,6 +24,8 @@ const FLAGS: &[&str] = &[
     // Names with their generic arguments, and lines for the report.
     "-Csymbol-mangling-version=v0",
     "-Cdebuginfo=line-tables-only",
+    // The line that uses a macro, and not the one in it.
+    "-Ccollapse-macro-debuginfo=yes",
     // No paths for unwinding.
     "-Cpanic=abort",
     "-Zpanic-abort-tests",
@@ -67,6 +69,12 @@ pub fn run() -> Result<ExitCode> {
             // Small units make an edit cheap, and a single one is cheaper to write from nothing.
             let units = if value_of("incremental=").is_some() { 256 } else { 1 };
             add_flags(&mut rustc).arg(format!("-Ccodegen-units={units}"));
+            // Only the user's lines are ever shown.
+            if env::var_os("CARGO_MANIFEST_DIR")
+                .is_some_and(|folder| is_in_dependency(folder.as_ref()))
+            {
+                rustc.arg("-Cdebuginfo=0");
+            }
             if runtime::MARKED_CRATES.contains(&name.as_str()) {
                 rustc.args(["--cfg", runtime::CFG, "--cap-lints", "allow"]);
             }

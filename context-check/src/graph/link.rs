@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Function, Location, Module, Reference, Symbol, names};
-use crate::libraries::Name;
+use crate::libraries::{Mark, Name};
 
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct FunctionId(pub u32);
@@ -43,6 +43,8 @@ pub struct Libraries<'a> {
     first: u32,
     functions: Vec<(&'a Module, &'a Function)>,
     ids: FxHashMap<Symbol, FunctionId>,
+    /// The empty functions that are the runtime's marks.
+    marks: FxHashMap<Symbol, Mark>,
     statics: FxHashMap<Symbol, &'a [Reference]>,
 }
 
@@ -55,7 +57,11 @@ impl<'a> Libraries<'a> {
     }
 
     fn add(&mut self, module: &'a Module) {
+        let marks: Vec<Option<Mark>> =
+            module.summary.texts.iter().map(|name| Mark::named(name)).collect();
         for function in &module.summary.functions {
+            self.marks
+                .extend(marks[function.short_name as usize].map(|mark| (function.symbol, mark)));
             self.ids.entry(function.symbol).or_insert_with(|| {
                 self.functions.push((module, function));
                 FunctionId(self.first + self.functions.len() as u32 - 1)
@@ -134,6 +140,18 @@ impl<'a> Program<'a> {
 
     pub fn calls(&self, id: FunctionId) -> impl Iterator<Item = FunctionId> {
         self.function(id).calls.iter().filter_map(|symbol| self.find(*symbol))
+    }
+
+    /// With the empty function that is the mark.
+    pub fn mark_in(&self, id: FunctionId) -> Option<(Mark, FunctionId)> {
+        self.function(id).calls.iter().find_map(|symbol| {
+            let mark = self.own.marks.get(symbol).or_else(|| self.libraries.marks.get(symbol))?;
+            Some((*mark, self.find(*symbol)?))
+        })
+    }
+
+    pub fn has_mark(&self, id: FunctionId, wanted: Mark) -> bool {
+        self.mark_in(id).is_some_and(|(mark, _)| mark == wanted)
     }
 
     /// The code that `id` takes the address of.

@@ -24,19 +24,19 @@ pub struct Marked {
 
 impl Meaning {
     pub(super) fn of(program: &Program<'_>, id: FunctionId) -> Result<Option<Self>> {
-        if let Some((mark, marker)) = mark_in(program, id) {
+        if let Some((mark, marker)) = program.mark_in(id) {
             let types = names::arguments(&program.full_name(marker))
                 .into_iter()
                 .map(str::to_owned)
                 .collect();
             let callee =
-                program.calls(id).find(|callee| has_mark(program, *callee, Mark::CallsInner));
+                program.calls(id).find(|callee| program.has_mark(*callee, Mark::CallsInner));
             return Ok(Some(Self::Marked(Marked { mark, types, callee })));
         }
         // A guard's destructor is reached through the compiler's own function for its type.
         let name = program.name(id);
         if name.short == DROP
-            && program.calls(id).any(|callee| has_mark(program, callee, Mark::Restores))
+            && program.calls(id).any(|callee| program.has_mark(callee, Mark::Restores))
         {
             return Ok(Some(Self::Marked(Marked {
                 mark: Mark::Restores,
@@ -49,15 +49,6 @@ impl Meaning {
             || format!("can't follow `{}` in this version of {}", name.short, name.defining_crate);
         Ok(Some(Self::Known(role, targets(program, id, role).with_context(cant_follow)?)))
     }
-}
-
-pub(super) fn has_mark(program: &Program<'_>, id: FunctionId, wanted: Mark) -> bool {
-    mark_in(program, id).is_some_and(|(mark, _)| mark == wanted)
-}
-
-/// With the empty function that is the mark.
-fn mark_in(program: &Program<'_>, id: FunctionId) -> Option<(Mark, FunctionId)> {
-    program.calls(id).find_map(|callee| Some((Mark::named(program.name(callee).short)?, callee)))
 }
 
 fn targets(program: &Program<'_>, id: FunctionId, role: Role) -> Option<Vec<FunctionId>> {

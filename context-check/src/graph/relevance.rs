@@ -7,7 +7,7 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::link::{FunctionId, Pointee, Program};
-use super::meaning::{Marked, Meaning, has_mark};
+use super::meaning::{Marked, Meaning};
 use crate::ir::{DROP, DROP_OF_CLOSURE, TypeKey, names};
 use crate::libraries::{Mark, Name, Role, runtime, standard};
 
@@ -215,7 +215,7 @@ impl<'a> Graph<'a> {
             }
             // Or each scope's end would seem to drop every kind of value.
             if let Pointee::Function(function) = pointee
-                && has_mark(self.program, function, Mark::FreesValue)
+                && self.program.has_mark(function, Mark::FreesValue)
             {
                 pending.push(function);
                 continue;

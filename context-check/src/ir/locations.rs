@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::text::number_after;
+use super::text::{number_after, number_at};
 
 #[derive(Clone, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct Location {
@@ -12,15 +12,13 @@ pub struct Location {
     pub column: usize,
 }
 
-impl Location {
-    /// A line of a macro such as `thread_local!`, which is expanded in the user's crate.
-    pub fn is_in_dependency(&self) -> bool {
-        let path = self.file.to_string_lossy().replace('\\', "/");
-        path.starts_with("/rustc/")
-            || ["/rustlib/src/", "/registry/src/", "/git/checkouts/"]
-                .iter()
-                .any(|folder| path.contains(folder))
-    }
+/// Whether it is in the standard library, or in a package that cargo has downloaded.
+pub fn is_in_dependency(path: &Path) -> bool {
+    let path = path.to_string_lossy().replace('\\', "/");
+    path.starts_with("/rustc/")
+        || ["/rustlib/src/", "/registry/src/", "/git/checkouts/"]
+            .iter()
+            .any(|folder| path.contains(folder))
 }
 
 #[derive(Debug)]
@@ -34,8 +32,7 @@ impl Locations {
     pub(super) fn new(text: String) -> Self {
         let mut starts = Vec::new();
         for start in memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1) {
-            let id =
-                text[start..].strip_prefix('!').and_then(|rest| number_after::<usize>(rest, ""));
+            let id = text[start..].strip_prefix('!').and_then(number_at::<usize>);
             if let Some(id) = id {
                 starts.resize(starts.len().max(id + 1), 0);
                 starts[id] = start;

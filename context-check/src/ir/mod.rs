@@ -14,7 +14,7 @@ mod summary;
 mod text;
 
 pub use body::{Body, Callee, Exit, Instruction, Operand, Operation};
-pub use locations::Location;
+pub use locations::{Location, is_in_dependency};
 pub use module::Module;
 pub use scan::{CLOSURE, DROP, DROP_OF_CLOSURE};
 pub use store::Store;

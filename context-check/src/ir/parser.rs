@@ -1,19 +1,21 @@
 //! Reads a function's text as a [`Body`].
 
+use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::body::{Block, Body, Callee, Exit, Instruction, Operand, Operation};
 use super::summary::Symbol;
 use super::text::{
-    can_hold_pointer, names_after, number_after, size_of_type, split_list, split_name,
+    can_hold_pointer, find, names_after, number_after, size_of_type, split_list, split_name,
 };
 
 impl Body {
     pub fn parse(text: &str) -> Self {
         let (header, lines) = text.split_once('\n').unwrap_or((text, ""));
         let mut parser = Parser::default();
+        parser.operands.reserve(text.len() / 128);
         parser.read_parameters(header);
-        if lines.contains("async_fn_resumed") {
+        if memmem::find(lines.as_bytes(), b"async_fn_resumed").is_some() {
             parser.body.state_fields = Some(FxHashSet::default());
         }
         let mut lines = lines.lines();
@@ -54,8 +56,12 @@ struct Parser<'a> {
     state_fields: FxHashMap<u32, u32>,
 }
 
+fn without_prefix<'a>(text: &'a str, prefix: &str) -> &'a str {
+    text.strip_prefix(prefix).unwrap_or(text)
+}
+
 fn is_vtable(operand: &str) -> bool {
-    operand.starts_with("ptr") && operand.contains("@vtable.")
+    operand.starts_with("ptr") && find(operand, "@vtable.").is_some()
 }
 
 /// The last local name in an operand such as `ptr align 8 %x`.
@@ -102,7 +108,7 @@ impl<'a> Parser<'a> {
         let list = names_after('@', header).next().and_then(|(_, rest)| rest.strip_prefix('('));
         for parameter in split_list(list.unwrap_or("")) {
             let Some(name) = local_in(parameter) else { continue };
-            if parameter.contains("sret(") {
+            if find(parameter, "sret(").is_some() {
                 self.body.result = Some(self.variable(name));
                 continue;
             }
@@ -116,12 +122,12 @@ impl<'a> Parser<'a> {
 
     fn read_instruction(&mut self, line: &'a str) {
         let (name, text) = match line.strip_prefix('%').map(split_name) {
-            Some((name, rest)) => (Some(name), rest.trim_start_matches(" = ")),
+            Some((name, rest)) => (Some(name), without_prefix(rest, " = ")),
             None => (None, line),
         };
         self.location = number_after(line, "!dbg !");
-        let (opcode, rest) = text.trim_start_matches("tail ").split_once(' ').unwrap_or((text, ""));
-        let rest = rest.trim_start_matches("atomic ").trim_start_matches("volatile ");
+        let (opcode, rest) = without_prefix(text, "tail ").split_once(' ').unwrap_or((text, ""));
+        let rest = without_prefix(without_prefix(rest, "atomic "), "volatile ");
         let items = if opcode == "call" { Vec::new() } else { split_list(rest) };
         let operation = match (opcode, name, &items[..]) {
             ("alloca", Some(name), [ty, ..]) => {
@@ -136,7 +142,7 @@ impl<'a> Parser<'a> {
                 }
             }
             ("load", Some(name), [ty, from, ..]) => {
-                if rest.contains("!invariant.load") {
+                if find(rest, "!invariant.load").is_some() {
                     let offset = local_in(from).and_then(|from| self.offsets.get(from));
                     self.slots.insert(name, offset.copied().unwrap_or(0));
                 }

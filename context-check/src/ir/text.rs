@@ -5,7 +5,8 @@ pub fn split_name(text: &str) -> (&str, &str) {
     if let Some(quoted) = text.strip_prefix('"') {
         return quoted.split_once('"').unwrap_or((quoted, ""));
     }
-    let is_part = |byte: u8| byte.is_ascii_alphanumeric() || b"_.$-".contains(&byte);
+    let is_part =
+        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-');
     text.split_at(text.bytes().position(|byte| !is_part(byte)).unwrap_or(text.len()))
 }
 
@@ -18,16 +19,27 @@ pub fn names_after(sigil: char, mut text: &str) -> impl Iterator<Item = (&str, &
     })
 }
 
+/// Like `str::find`, which takes longer to set up than to search one line.
+pub fn find(text: &str, label: &str) -> Option<usize> {
+    let first = *label.as_bytes().first()?;
+    memchr::memchr_iter(first, text.as_bytes())
+        .find(|at| text.as_bytes()[*at..].starts_with(label.as_bytes()))
+}
+
 /// The number that follows the first `label`.
 pub fn number_after<N: std::str::FromStr>(text: &str, label: &str) -> Option<N> {
-    let rest = &text[text.find(label)? + label.len()..];
+    number_at(&text[find(text, label)? + label.len()..])
+}
+
+pub fn number_at<N: std::str::FromStr>(rest: &str) -> Option<N> {
     let end = rest.find(|it: char| !it.is_ascii_digit() && it != '-').unwrap_or(rest.len());
     rest[..end].parse().ok()
 }
 
 /// Splits at the commas that are in no brackets, and ends at a bracket that closes nothing.
 pub fn split_list(text: &str) -> Vec<&str> {
-    let (mut items, mut start, mut depth, mut is_quoted) = (Vec::new(), 0, 0_usize, false);
+    let (mut items, mut start, mut depth, mut is_quoted) =
+        (Vec::with_capacity(4), 0, 0_usize, false);
     let mut end = text.len();
     for (index, byte) in text.bytes().enumerate() {
         match byte {
@@ -52,10 +64,10 @@ pub fn split_list(text: &str) -> Vec<&str> {
 
 /// The size in bytes of the type that `text` starts with.
 pub fn size_of_type(text: &str) -> u32 {
-    if text.starts_with('[') && text.contains(" x i8]") {
+    if text.starts_with('[') && find(text, "x i8]").is_some() {
         return number_after(text, "[").unwrap_or(0);
     }
-    match text.strip_prefix('i').and_then(|rest| number_after::<u32>(rest, "")) {
+    match text.strip_prefix('i').and_then(number_at::<u32>) {
         Some(bits) => bits.div_ceil(8),
         None if text.starts_with(['[', '{']) => 16,
         None => 8,
@@ -64,5 +76,5 @@ pub fn size_of_type(text: &str) -> u32 {
 
 /// Whether a value of the type that `text` ends or starts with can hold a pointer.
 pub fn can_hold_pointer(text: &str) -> bool {
-    text.contains("ptr") || text.contains("i128") || text.contains("x i64]")
+    ["ptr", "i128", "x i64]"].iter().any(|ty| find(text, ty).is_some())
 }

@@ -4,7 +4,10 @@ use super::{Name, Role};
 use crate::ir::CLOSURE;
 
 pub(super) fn role(name: Name) -> Option<Role> {
-    let last = name.short.rsplit("::").next()?;
+    if !is_standard(name.defining_crate) {
+        return None;
+    }
+    let last = name.short.rsplit(':').next()?;
     if name.defining_crate == "std"
         && name.short.contains("std::thread::")
         && last.starts_with("spawn_unchecked")
@@ -48,7 +51,7 @@ pub fn is_formatting(name: Name) -> bool {
 /// The trait method that a vtable's function stands for. An async block's `poll` has no name.
 pub fn method(name: Name<'_>) -> &str {
     let path = name.short.split("::{shim").next().unwrap_or_default();
-    if path.ends_with('}') { CLOSURE } else { path.rsplit("::").next().unwrap_or_default() }
+    if path.ends_with('}') { CLOSURE } else { path.rsplit(':').next().unwrap_or_default() }
 }
 
 /// Whether a function polls a future or a stream, given the `methods` of its vtable. A closure's
@@ -79,7 +82,8 @@ pub fn is_poll(name: Name) -> bool {
         "try_poll",
         "try_poll_next",
     ];
-    name.short.contains(" as ") && methods.contains(&method(name))
+    name.short.rsplit(':').next().is_some_and(|last| methods.contains(&last))
+        && name.short.contains(" as ")
 }
 
 /// What puts a value on the heap.

@@ -8,15 +8,14 @@ use crate::search::{Cause, Fault, Step};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
-    /// `None` for a read that the search never got to.
-    pub cause: Option<Cause>,
+    pub cause: Cause,
     /// Their full names.
     pub types: BTreeSet<String>,
     /// Where the context is lost, or where the path starts.
     pub at: Location,
     /// The user's own functions from there to the read.
     pub path: Vec<Frame>,
-    pub read: Read,
+    pub read: Option<Read>,
     /// An entry on the path that installs the type too late.
     pub late_entry: Option<String>,
     /// The other routes that lack the same layer.
@@ -39,21 +38,34 @@ pub enum Read {
 }
 
 impl Finding {
-    pub fn unreached(ty: &str, at: Location) -> Self {
-        let read = Read::At(at.clone(), ty.to_owned());
+    /// One that has no path.
+    pub fn at(at: Location, cause: Cause, types: BTreeSet<String>) -> Self {
         Self {
-            cause: None,
-            types: [ty.to_owned()].into(),
+            cause,
+            types,
             at,
             path: Vec::new(),
-            read,
+            read: None,
             late_entry: None,
             others: BTreeSet::new(),
         }
     }
 
+    /// What tells one mistake from another. A macro may write many tests at one place.
+    pub fn place(&self) -> (Location, Option<String>) {
+        let test = self.path.first().filter(|_| self.cause == Cause::NoEntry);
+        (self.at.clone(), test.map(|frame| frame.function.clone()))
+    }
+
     pub fn is_undecided(&self) -> bool {
-        matches!(self.cause, None | Some(Cause::LateDefault | Cause::Sometimes | Cause::Unfollowed))
+        matches!(
+            self.cause,
+            Cause::Unreached
+                | Cause::GaveUp
+                | Cause::LateDefault
+                | Cause::Sometimes
+                | Cause::Unfollowed
+        )
     }
 
     fn of(program: &Program<'_>, fault: Fault) -> Self {
@@ -78,11 +90,11 @@ impl Finding {
             .or_else(|| program.location(fault.path[0].function))
             .unwrap_or_default();
         Self {
-            cause: Some(fault.cause),
+            cause: fault.cause,
             types: [fault.ty].into(),
             at,
             path,
-            read,
+            read: Some(read),
             late_entry,
             others: BTreeSet::new(),
         }
@@ -98,23 +110,22 @@ pub fn findings(program: &Program<'_>, faults: Vec<Fault>) -> Vec<Finding> {
     // optional layer leaves all in doubt.
     let mut by_type = BTreeMap::new();
     for finding in each {
-        let is_shared = matches!(finding.cause, Some(Cause::MissingLayer | Cause::Sometimes));
+        let is_shared = matches!(finding.cause, Cause::MissingLayer | Cause::Sometimes);
         let at = finding.at.clone();
-        let key = (finding.cause, finding.types.clone(), (!is_shared).then(|| at.clone()));
+        let key = (finding.cause, finding.types.clone(), (!is_shared).then(|| finding.place()));
         let first: &mut Finding = by_type.entry(key).or_insert(finding);
         first.others.extend((first.at.file != at.file || first.at.line != at.line).then_some(at));
     }
     let lacks_layer = |types: &BTreeSet<String>| {
-        by_type.contains_key(&(Some(Cause::MissingLayer), types.clone(), None))
+        by_type.contains_key(&(Cause::MissingLayer, types.clone(), None))
     };
-    let remaining = by_type
-        .values()
-        .filter(|it| it.cause != Some(Cause::StreamedBody) || !lacks_layer(&it.types));
+    let remaining =
+        by_type.values().filter(|it| it.cause != Cause::StreamedBody || !lacks_layer(&it.types));
 
     let mut by_line = BTreeMap::new();
     for finding in remaining {
         let first = by_line
-            .entry((finding.at.clone(), finding.is_undecided()))
+            .entry((finding.place(), finding.is_undecided()))
             .or_insert_with(|| finding.clone());
         first.types.extend(finding.types.clone());
         first.others.extend(finding.others.clone());

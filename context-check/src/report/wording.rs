@@ -36,14 +36,15 @@ impl Wording {
                 .take(1),
         );
         match &finding.read {
-            Read::At(at, _) if *at == finding.at => {}
-            Read::At(at, ty) => {
+            None => {}
+            Some(Read::At(at, _)) if *at == finding.at => {}
+            Some(Read::At(at, ty)) => {
                 labels.push((at.clone(), format!("`{}` is read here", names::without_modules(ty))))
             }
-            Read::InExtractor => {
+            Some(Read::InExtractor) => {
                 notes.push(format!("it is read by the extractor `Ctx<{}>`", short[0]))
             }
-            Read::InLibrary(function) => notes.push(format!("it is read in `{function}`")),
+            Some(Read::InLibrary(function)) => notes.push(format!("it is read in `{function}`")),
         }
         if finding.path.len() > 1 {
             let width =
@@ -79,69 +80,73 @@ fn listed(mut items: Vec<String>) -> String {
 }
 
 /// The label for the line where the context is lost, and the fix.
-fn explain(cause: Option<Cause>, types: &str, short: &[String]) -> (String, String) {
+fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
     let accept = format!(
         "if it is always there, say why: `// context-check: allow({}): reason`",
         short.join(", ")
     );
     let inits = short.iter().map(|ty| format!("init: {ty} = ...")).collect::<Vec<_>>().join(", ");
     let (label, help): (&str, &str) = match cause {
-        Some(Cause::NoEntry) => (
+        Cause::NoEntry => (
             &format!("nothing on the path from here installs {types}"),
             &format!("put `#[entry_context({inits})]` on a function on this path"),
         ),
-        Some(Cause::Spawn(what @ "task")) => (
+        Cause::Spawn(what @ "task") => (
             &format!("this {what} does not inherit {types}"),
             "use `context_runtime::spawn` or `spawn_blocking`, or `.in_current_context()` on the future",
         ),
-        Some(Cause::Spawn(what)) => (
+        Cause::Spawn(what) => (
             &format!("this {what} does not inherit {types}"),
             "put `in_current_context!` around the closure, or `#[with_context]` on this function",
         ),
-        Some(Cause::Worker(what)) => (
+        Cause::Worker(what) => (
             &format!("this {what} has no {types}, and nor has the code that starts it"),
             &format!(
                 "give it an entry of its own, `#[entry_context({inits})]`,\nor send it work that has its sender's context: an `Envelope`, or `.in_current_context()`"
             ),
         ),
-        Some(Cause::MissingLayer) => (
+        Cause::MissingLayer => (
             &format!("no layer around this installs {types}"),
             &format!(
                 "add a `ContextLayer` after the routes, since `Router::layer` covers only those before it,\nor put `#[entry_context({inits})]` on the handler\na server's tasks don't inherit from `main`, unless its entry is `global`"
             ),
         ),
-        Some(Cause::LayerOrder) => (
+        Cause::LayerOrder => (
             &format!("this layer needs {types} before the layer that installs it has run"),
             "swap the two: on a `Router` the last `.layer` runs first, and in a `ServiceBuilder` the first",
         ),
-        Some(Cause::StreamedBody) => (
+        Cause::StreamedBody => (
             "this runs while the server sends the body, after the handler has returned",
             "put `.in_current_context()` on the stream, or install the value with a `ContextLayer`",
         ),
-        Some(Cause::Isolate) => (
+        Cause::Isolate => (
             &format!("`isolate` hides {types}"),
             &format!("keep it: add `#[with_context({})]` to this function", short.join(", ")),
         ),
-        Some(Cause::Detached) => (
+        Cause::Detached => (
             "this runs with no context",
             "read the value before, and move it in, or install one inside",
         ),
-        Some(Cause::Snapshot) => (
+        Cause::Snapshot => (
             &format!("this snapshot has no {types}"),
             "add it with `Snapshot::with`, or start from `Snapshot::current()`",
         ),
-        Some(Cause::LateDefault) => (
+        Cause::LateDefault => (
             "this starts before the process-wide default is set",
             &format!("set the default first, or\n{accept}"),
         ),
-        Some(Cause::Sometimes) => (
+        Cause::Sometimes => (
             "from here it is there only some of the time",
             &format!(
                 "an optional layer, a conditional default or only some snapshots give it\nread it with `try_get` or as an `Option`, or\n{accept}"
             ),
         ),
-        Some(Cause::Unfollowed) => ("the check can't tell what context this runs under", &accept),
-        None => ("the check can't tell what calls this", &accept),
+        Cause::Unfollowed => ("the check can't tell what context this runs under", &accept),
+        Cause::Unreached => ("the check can't tell what calls this", &accept),
+        Cause::GaveUp => (
+            "this program has too many ways to combine scopes and `dyn` values, so the check gave up on part of it",
+            &accept,
+        ),
     };
     (label.to_owned(), help.to_owned())
 }

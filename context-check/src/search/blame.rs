@@ -11,7 +11,7 @@ use super::provenance;
 use super::trail::{Loss, Site, Switch, Trail, VisitId};
 use super::value::{RouteKind, Token, Value};
 use crate::graph::{FunctionId, Graph};
-use crate::ir::Location;
+use crate::ir::{Location, is_in_dependency};
 
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub enum Cause {
@@ -32,6 +32,10 @@ pub enum Cause {
     /// An optional layer, a conditional default, or only some snapshots have it.
     Sometimes,
     Unfollowed,
+    /// A read that can run, and that the search never got to.
+    Unreached,
+    /// The program has too many contexts and values to search them all.
+    GaveUp,
 }
 
 #[derive(Clone, Debug)]
@@ -178,7 +182,7 @@ impl Tracer<'_> {
             .location
             .filter(|_| self.is_users(site.visit))
             .and_then(|id| self.graph.program.module(function).location(id))
-            .filter(|it| !it.is_in_dependency());
+            .filter(|it| !is_in_dependency(&it.file));
         Step {
             function,
             location,

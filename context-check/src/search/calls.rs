@@ -1,16 +1,17 @@
-//! Calls: which function is meant, and one visit to it for each context and list of arguments.
+//! Direct calls, and one visit to a function for each context and list of arguments.
 
 use std::rc::Rc;
 
-use super::context::{Context, Effect, Kind, Place};
+use super::context::Context;
 use super::interned::Interned;
-use super::pass::{Pass, Signature, Sort};
+use super::pass::{Ending, Pass};
+use super::servers::stacked;
 use super::trail::{Crate, Cursor, Loss, Site, Switch, Visit};
 use super::value::{Token, Value};
 use super::walk::{Walk, guarded};
-use crate::graph::{FunctionId, Meaning, Pointee};
-use crate::ir::{Body, Symbol};
-use crate::libraries::{self, Role, standard};
+use crate::graph::{FunctionId, Meaning};
+use crate::ir::Body;
+use crate::libraries::{Role, standard};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
@@ -89,7 +90,7 @@ impl Pass<'_> {
             Role::StacksLayers => {
                 // A layer may read or spawn as it is applied.
                 self.visit(cursor, function, arguments);
-                super::servers::stacked(first, others)
+                stacked(first, others)
             }
             Role::KeepsAnswer { negates: false } => all,
             Role::KeepsAnswer { negates: true } => all.negated(),
@@ -108,7 +109,10 @@ impl Pass<'_> {
         arguments: &[Value],
     ) -> Outcome {
         let graph = self.graph;
-        let reads_when_dropped = |token: Interned<Token>| matches!(*token, Token::Code { code, .. } if code.destructor().is_some_and(|it| graph.follows(it)));
+        let reads_when_dropped = |token: Interned<Token>| match *token {
+            Token::Code { code, .. } => code.destructor().is_some_and(|it| graph.follows(it)),
+            _ => false,
+        };
         let disposes = graph.disposes(function)
             && arguments.iter().any(|value| value.tokens().any(reads_when_dropped));
         if !graph.matters(function) && !disposes {
@@ -129,7 +133,7 @@ impl Pass<'_> {
         context: Interned<Context>,
         function: FunctionId,
         arguments: &[Value],
-    ) -> super::pass::Ending {
+    ) -> Ending {
         let context = self.limits.context(function, context);
         let (body, library) = (self.body_of(function), self.library_of(function, caller));
         let is_async = body.state_fields.is_some();
@@ -203,118 +207,5 @@ impl Pass<'_> {
                 .into()
         };
         self.known.bodies.entry(function).or_insert_with(parse).clone()
-    }
-
-    /// The value of a name in the IR. For a vtable, `inner` is what stands behind it.
-    pub fn code(
-        &mut self,
-        cursor: &mut Cursor,
-        symbol: Symbol,
-        inner: Value,
-        parameters: &[Value],
-    ) -> Value {
-        let (graph, taker) = (self.graph, self.function_at(cursor));
-        let maker = self.name_at(cursor).defining_crate;
-        let mut value = Value::NONE;
-        for pointee in graph.program.pointees(taker, symbol) {
-            if graph.is_called_at_once(taker, &pointee) {
-                let receiver = if matches!(pointee, Pointee::Function(_)) {
-                    Value::all(parameters)
-                } else {
-                    inner
-                };
-                for function in pointee.methods() {
-                    self.call(cursor, function, &[receiver]);
-                }
-            } else if libraries::boxes_services(maker)
-                || pointee.functions().any(|(_, function)| graph.follows(function))
-            {
-                // Code that doesn't matter only shows that a call leads nowhere else.
-                let inner =
-                    if pointee.functions().any(|(_, it)| graph.matters(it) || graph.disposes(it)) {
-                        inner
-                    } else {
-                        Value::NONE
-                    };
-                value = value.and(self.make(
-                    cursor,
-                    Token::Code { code: pointee.into(), inner, maker: maker.to_owned().into() },
-                ));
-            }
-        }
-        if value.is_empty() { inner } else { value }
-    }
-
-    pub fn call_indirect(
-        &mut self,
-        cursor: &mut Cursor,
-        target: Value,
-        signature: Signature,
-        arguments: &[Value],
-    ) -> Outcome {
-        if !self.graph.follows_calls(signature.0) {
-            return Outcome::unseen(arguments);
-        }
-        let mut callees = self.callees(target, signature);
-        self.followed.extend(callees.iter().map(|(token, _)| *token));
-        if callees.is_empty() && !standard::calls_only_constants(self.name_at(cursor)) {
-            let any = self.any(Sort::Callee(signature));
-            callees = self.callees(any, signature);
-            // Many libraries keep a `dyn Fn()` or the like, and each means those that it has boxed.
-            if let Some(library) = self.trail.visits[cursor.site.visit].library {
-                let is_its_own =
-                    |token: &Token| matches!(token, Token::Code { maker, .. } if *maker == library);
-                callees.retain(|(token, function)| {
-                    is_its_own(token)
-                        || !standard::has_common_type(
-                            self.graph.program.name(*function),
-                            signature.1,
-                        )
-                });
-            }
-        }
-        let mut result = Value::NONE;
-        for (token, function) in callees {
-            result = result.and(self.call_through(cursor, token, function, arguments));
-        }
-        let strays = self.any(Sort::Stray(signature)).without(target);
-        for (token, function) in self.callees(strays, signature) {
-            let place = Place {
-                kind: cursor.context.place.kind.max(Kind::Unknown),
-                ..Place::clone(&cursor.context.place)
-            };
-            let mut unsure = cursor.switched(
-                cursor.context.opening(place, Effect::Extends),
-                Switch::Lost(Loss::Unfollowed),
-            );
-            result = result.and(self.call_through(&mut unsure, token, function, arguments));
-        }
-        result.into()
-    }
-
-    fn callees(&self, target: Value, (key, slot): Signature) -> Vec<(Interned<Token>, FunctionId)> {
-        let each = target.tokens().filter_map(|token| {
-            let Token::Code { code, .. } = *token else { return None };
-            let (_, function) = code.functions().find(|(at, _)| *at == slot)?;
-            (self.graph.program.function(function).type_key == key).then_some((token, function))
-        });
-        each.collect()
-    }
-
-    /// Calls one of the functions of a `Token::Code`.
-    pub fn call_through(
-        &mut self,
-        cursor: &mut Cursor,
-        token: Interned<Token>,
-        function: FunctionId,
-        arguments: &[Value],
-    ) -> Value {
-        let Token::Code { code, inner, .. } = *token else { return Value::NONE };
-        self.called.insert(code);
-        let mut arguments = arguments.to_vec();
-        if let (Pointee::Vtable(_), Some(receiver)) = (&*code, arguments.first_mut()) {
-            *receiver = inner;
-        }
-        self.call(cursor, function, &arguments).result
     }
 }

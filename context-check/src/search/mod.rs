@@ -6,6 +6,7 @@
 mod blame;
 mod calls;
 mod context;
+mod indirect;
 mod interned;
 mod judge;
 mod limits;
@@ -35,6 +36,8 @@ const MOST_PASSES: usize = 12;
 #[derive(Debug)]
 pub struct Searched {
     pub faults: Vec<Fault>,
+    /// Whether it ran out of visits, and went over the rest with little known.
+    pub gave_up: bool,
     /// The functions whose code was run, of those that matter.
     pub visited: FxHashSet<FunctionId>,
 }
@@ -53,6 +56,7 @@ pub fn search(graph: &Graph<'_>, roots: &[FunctionId], judge: &dyn Judge) -> Sea
     pass.call_strays();
     Searched {
         faults: blame::faults(graph, &pass.trail, judge),
+        gave_up: pass.limits.is_spent(),
         visited: pass.trail.visits.iter().map(|visit| visit.function).collect(),
     }
 }

@@ -179,3 +179,19 @@ fn versions_that_it_cannot_follow_are_refused() {
             .assert(2, message);
     }
 }
+
+#[test]
+fn a_program_that_is_too_tangled_ends_with_a_warning() {
+    // Each step may wrap the work in a box of its own type, which gives 2^24 different values.
+    let step = |n| {
+        format!(
+            "fn f{n}(w: Work) {{ f{}(if std::env::args().count() > {n} {{ w }} else {{ return f{0}(Box::new(move || w())) }}) }}\n",
+            n + 1
+        )
+    };
+    let steps: String = (0..24).map(step).collect();
+    let rest = "type Work = Box<dyn FnOnce()>; fn f24(w: Work) { w() }";
+    let main = "fn main() { context_runtime::sync_scope(Tenant, || f0(Box::new(leaf))) }";
+    let project = with_main("tangled", &format!("{main}\n{steps}{rest}"));
+    project.check(&["--bins"]).assert(0, "the check gave up on part of it");
+}

@@ -273,3 +273,15 @@ fn accepting_one_line_leaves_the_others() {
     // context-check: allow(Tenant):
     tenant(); // error: Tenant
 }
+
+#[test]
+#[should_panic = "missing context"]
+fn a_macro_is_reported_where_it_is_used() {
+    macro_rules! log {
+        () => {
+            tenant()
+        };
+    }
+    sync_scope(Tenant, || log!());
+    log!(); // error: Tenant
+}

@@ -36,7 +36,7 @@ pub fn test_of<'a>(files: &[File], results: &'a Results, finding: &Finding) -> O
     let around = file.functions.iter().map(|it| &it.function).find(|it| it.bytes.contains(&offset));
     let name = match around {
         Some(function) => function.is_test().then_some(function.name.as_str())?,
-        // The body of a test that a macro writes.
+        // A test that a macro writes.
         None => start_of_path(finding)?,
     };
     let named: Vec<&Test> = results
@@ -48,6 +48,15 @@ pub fn test_of<'a>(files: &[File], results: &'a Results, finding: &Finding) -> O
         return Some(test);
     }
     // Several modules have a test of this name.
+    let opens = |part: &str| file.source[..offset].rfind(&format!("mod {part} {{"));
+    let inline = named.iter().filter_map(|test| {
+        let starts: Vec<usize> =
+            split(test).1.rsplit("::").skip(1).map(opens).collect::<Option<_>>()?;
+        starts.is_sorted_by(|inner, outer| inner > outer).then_some((starts, *test))
+    });
+    if let Some((_, innermost)) = inline.max().filter(|(starts, _)| !starts.is_empty()) {
+        return Some(innermost);
+    }
     let module = file.path.with_extension("");
     let module = module.iter().rfind(|part| *part != "mod")?;
     let mut in_module =

@@ -20,11 +20,6 @@ fn count<'a>(title: &str, among: &[&'a Test], keeps: impl Fn(&Test) -> bool) -> 
 pub fn print(with: &Observed, without: &Observed) -> bool {
     let levels = blame::levels(&without.files, &without.results, &without.findings);
     let level = |test: &Test| levels.get(test).copied();
-    // Those whose names a macro pastes together all start at one place, which is reported once.
-    let has_own_place = |test: &Test| {
-        let name = blame::function_name(test);
-        with.files.iter().any(|file| file.krate == test.0 && file.source.contains(name))
-    };
 
     header("leaves");
     row("**Leaves**", |name| {
@@ -32,9 +27,7 @@ pub fn print(with: &Observed, without: &Observed) -> bool {
             with.files.iter().filter(|it| it.krate == name).flat_map(|it| &it.functions);
         functions.filter(|it| it.form == Form::Leaf && it.is_compiled).count()
     });
-    let all = count("**Tests**", &with.results.keys().collect::<Vec<_>>(), |_| true);
-    let tests: Vec<&Test> = all.iter().copied().filter(|test| has_own_place(test)).collect();
-    count("left out: one macro writes them at one place", &all, |test| !has_own_place(test));
+    let tests = count("**Tests**", &with.results.keys().collect::<Vec<_>>(), |_| true);
     let failing = count("left out: fail for another reason", &tests, |test| {
         !matches!(with.outcome(test), Some(Outcome::Passed | Outcome::Missed))
     });
