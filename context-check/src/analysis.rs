@@ -8,7 +8,7 @@ use cargo_metadata::Artifact;
 use rustc_hash::FxHashSet;
 
 use crate::build::Built;
-use crate::graph::{Graph, Libraries, Program};
+use crate::graph::{FunctionId, Graph, Libraries, Program};
 use crate::ir::Module;
 use crate::libraries::runtime;
 use crate::report::{Finding, UsersCode, findings};
@@ -32,61 +32,26 @@ impl<'a> Analysis<'a> {
         let libraries = Libraries::link(&modules);
         let users_code = UsersCode::new(&built.users_crates, root);
         let mut analysis = Self { functions: count_functions(&modules), ..Self::default() };
-        // The reads that can run, by function and type. `None` once some program has reached one.
-        let mut unreached: BTreeMap<(String, String), Option<(&Artifact, Finding)>> =
-            BTreeMap::new();
+        let mut unreached = Unreached::new();
 
         for (artifact, ir) in &built.programs {
             let own = ir.open()?;
             let program = Program::link(&libraries, &own);
+            let name = &artifact.target.name;
             let roots = program
                 .roots()
-                .with_context(|| format!("can't find where `{}` starts", artifact.target.name))?;
+                .with_context(|| format!("`{name}` has no `main`: select the other targets"))?;
             analysis.programs += usize::from(!roots.is_empty());
             analysis.functions += count_functions(&own);
+
             let graph = Graph::build(&program, &roots, |name| users_code.is_users(name))?;
             let searched = search::search(&graph, &roots, &users_code);
-            analysis.findings.extend(
-                findings(&program, searched.faults).into_iter().map(|finding| (artifact, finding)),
-            );
-
+            note_unreached(&graph, &searched.visited, &users_code, artifact, &mut unreached);
+            let mut found = findings(&program, searched.faults);
             if searched.gave_up {
-                let at = roots
-                    .iter()
-                    .find(|root| graph.matters(**root))
-                    .and_then(|root| program.location(*root))
-                    .unwrap_or_default();
-                let types: BTreeSet<String> = graph
-                    .reads
-                    .iter()
-                    .map(|(_, ty)| ty.clone())
-                    .filter(|ty| !users_code.accepts(&at, ty))
-                    .collect();
-                analysis.findings.extend(
-                    (!types.is_empty()).then(|| (artifact, Finding::at(at, Cause::GaveUp, types))),
-                );
+                found.extend(giving_up(&graph, &roots, &users_code));
             }
-
-            for (function, ty) in graph
-                .reads
-                .iter()
-                .filter(|(function, _)| users_code.is_users(program.name(*function)))
-            {
-                let key = (program.name(*function).short.to_owned(), ty.clone());
-                if searched.visited.contains(function) {
-                    unreached.insert(key, None);
-                    continue;
-                }
-                let location = || {
-                    program.location(*function).filter(|location| !users_code.accepts(location, ty))
-                };
-                unreached.entry(key).or_insert_with(|| {
-                    Some((
-                        artifact,
-                        Finding::at(location()?, Cause::Unreached, [ty.clone()].into()),
-                    ))
-                });
-            }
+            analysis.findings.extend(found.into_iter().map(|finding| (artifact, finding)));
         }
         ensure!(
             analysis.programs > 0,
@@ -100,6 +65,39 @@ impl<'a> Analysis<'a> {
         });
         Ok(analysis)
     }
+}
+
+/// The reads that can run, by function and type. `None` once some program has reached one.
+type Unreached<'a> = BTreeMap<(String, String), Option<(&'a Artifact, Finding)>>;
+
+fn note_unreached<'a>(
+    graph: &Graph<'_>,
+    visited: &FxHashSet<FunctionId>,
+    judge: &dyn Judge,
+    artifact: &'a Artifact,
+    unreached: &mut Unreached<'a>,
+) {
+    let program = graph.program;
+    for (function, ty) in graph.reads.iter().filter(|(it, _)| judge.is_users(program.name(*it))) {
+        let key = (program.name(*function).short.to_owned(), ty.clone());
+        if visited.contains(function) {
+            unreached.insert(key, None);
+            continue;
+        }
+        unreached.entry(key).or_insert_with(|| {
+            let at = program.location(*function).filter(|at| !judge.accepts(at, ty))?;
+            Some((artifact, Finding::at(at, Cause::Unreached, [ty.clone()].into())))
+        });
+    }
+}
+
+/// The warning that any of the program's reads may not have been checked.
+fn giving_up(graph: &Graph<'_>, roots: &[FunctionId], judge: &dyn Judge) -> Option<Finding> {
+    let root = roots.iter().find(|root| graph.matters(**root))?;
+    let at = graph.program.location(*root).unwrap_or_default();
+    let read = graph.reads.iter().map(|(_, ty)| ty.clone());
+    let types: BTreeSet<String> = read.filter(|ty| !judge.accepts(&at, ty)).collect();
+    (!types.is_empty()).then(|| Finding::at(at, Cause::GaveUp, types))
 }
 
 fn count_functions(modules: &[Module]) -> usize {

@@ -34,16 +34,19 @@ pub fn test_of<'a>(files: &[File], results: &'a Results, finding: &Finding) -> O
     let (file, offset) = annotate::resolve(files, finding.diagnostic.primary.first()?)?;
     let file = &files[file];
     let around = file.functions.iter().map(|it| &it.function).find(|it| it.bytes.contains(&offset));
-    let name = match around {
-        Some(function) => function.is_test().then_some(function.name.as_str())?,
-        // A test that a macro writes.
-        None => start_of_path(finding)?,
+    let with_name = |name: &str| -> Vec<&Test> {
+        let in_program = results
+            .keys()
+            .filter(|test| test.0 == finding.krate && split(test).0 == finding.program);
+        in_program.filter(|test| function_name(test) == name).collect()
     };
-    let named: Vec<&Test> = results
-        .keys()
-        .filter(|test| test.0 == finding.krate && split(test).0 == finding.program)
-        .filter(|test| function_name(test) == name)
-        .collect();
+    // Only the path has the name of a test that a macro writes.
+    let names = around
+        .filter(|it| it.is_test())
+        .map(|it| it.name.as_str())
+        .into_iter()
+        .chain(start_of_path(finding));
+    let named = names.map(with_name).find(|named| !named.is_empty())?;
     if let [test] = named[..] {
         return Some(test);
     }
