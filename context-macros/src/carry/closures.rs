@@ -12,7 +12,7 @@ use syn::{Expr, ExprClosure, Pat, ReturnType};
 use super::pools::Pool;
 use super::variables::Captures;
 use super::{Carrier, prepend, take_outer};
-use crate::expand::return_hint;
+use crate::syntax::return_hint;
 use crate::syntax::{
     first_span, generate, generate_at, generated_at, last_span, mentions, plain_expr_mut,
     starts_uppercase,

@@ -1,6 +1,6 @@
 //! Macro calls, whose arguments are searched for expressions.
 
-use proc_macro2::{Group, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::discouraged::Speculative;
 use syn::parse::{ParseStream, Parser};
@@ -13,7 +13,7 @@ use super::closures::Site;
 use super::results::returns_future;
 use super::variables::TRANSPARENT_MACROS;
 use super::{Carrier, may_need_carrying};
-use crate::syntax::{any_ident, first_span, generate, generate_at, last_name, mentions};
+use crate::syntax::{any_ident, first_span, generate, generate_at, last_name, mentions, regroup};
 
 /// Their arguments are text or patterns, not code that runs here.
 const NOT_CODE: &[&str] =
@@ -38,12 +38,6 @@ pub(crate) fn strip_unbound(tokens: TokenStream) -> TokenStream {
         }
     }
     output.into_iter().collect()
-}
-
-fn regroup(original: &Group, content: TokenStream) -> TokenTree {
-    let mut group = Group::new(original.delimiter(), content);
-    group.set_span(original.span());
-    group.into()
 }
 
 /// As in `thread_local!`. Items are not part of the function.

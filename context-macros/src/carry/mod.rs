@@ -24,9 +24,8 @@ pub(crate) use self::macros::strip_unbound;
 pub(crate) use self::pinned::pin_closure;
 pub(crate) use self::pools::gives_to_pool;
 use self::variables::Variables;
-pub(crate) use self::variables::pattern_names;
 use crate::plan::Plan;
-use crate::syntax::{any_token, generate, generate_at, plain_expr_mut};
+use crate::syntax::{any_token, generate, generate_at, pattern_names, plain_expr_mut};
 
 /// Statements that bind, within a block, the `#[context]` parameters for which the test holds.
 type ReadParams<'a> = &'a dyn Fn(&Block, &dyn Fn(&Ident) -> bool) -> TokenStream;

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use syn::Expr;
 
 use super::closures::{block_expr, consume, prepend_to_body};
-use crate::expand::return_hint;
+use crate::syntax::return_hint;
 use crate::syntax::{first_span, generate, generated_at, last_span, plain_expr_mut, split_crate};
 
 pub(crate) fn pin_closure(input: TokenStream) -> TokenStream {

@@ -11,7 +11,7 @@ use super::closures::{Site, is_inert};
 use super::macros::STREAMS;
 use super::variables::Captures;
 use super::{Carrier, Surroundings, prepend};
-use crate::proof::type_list;
+use crate::syntax::type_list;
 use crate::syntax::{
     any_ident, callee_names, compact, ends_with, first_span, generate, generate_at, last_name,
     may_be_generic, mentions, plain_expr, plain_expr_mut, plain_type, starts_uppercase,

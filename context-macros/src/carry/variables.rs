@@ -12,7 +12,8 @@ use syn::{Expr, ExprClosure, Pat, Stmt};
 
 use super::{Surroundings, chains, pools};
 use crate::syntax::{
-    any_token, as_variable, callee_names, format_arguments, last_name, plain_expr, starts_uppercase,
+    any_token, as_variable, callee_names, format_arguments, last_name, pattern_names, plain_expr,
+    starts_uppercase,
 };
 
 /// Macros that use only the variables written in their arguments, and declare none.
@@ -62,21 +63,6 @@ pub(super) const TRANSPARENT_MACROS: &[&str] = &[
 
 fn name_of(ident: &Ident) -> String {
     ident.unraw().to_string()
-}
-
-pub(crate) fn pattern_names(pattern: &Pat) -> Vec<Ident> {
-    struct Names(Vec<Ident>);
-    impl Visit<'_> for Names {
-        fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
-            self.0.push(binding.ident.clone());
-            visit::visit_pat_ident(self, binding);
-        }
-        fn visit_expr(&mut self, _: &Expr) {}
-    }
-
-    let mut names = Names(Vec::new());
-    names.visit_pat(pattern);
-    names.0
 }
 
 /// Every name that may be a variable somewhere in a function.

@@ -3,44 +3,24 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
-use super::dynamic;
-use crate::item::{Block, Function, Head, Item};
-use crate::plan::is_exported;
-use crate::request::{Options, Part, Request};
-use crate::syntax::{Errors, any_ident, first_span, generate, generate_at, last_name};
-
-/// Traits whose callers can't prove anything, as far as a name tells.
-const STANDARD_TRAITS: &[&str] = &[
-    "AsMut",
-    "AsRef",
-    "Clone",
-    "Debug",
-    "Default",
-    "Deref",
-    "DerefMut",
-    "Display",
-    "From",
-    "FromStr",
-    "Future",
-    "Hash",
-    "IntoIterator",
-    "Iterator",
-    "Ord",
-    "PartialEq",
-    "PartialOrd",
-    "TryFrom",
-];
+use super::{dynamic, fallback};
+use crate::errors::Errors;
+use crate::names::STANDARD_TRAITS;
+use crate::parse::annotations::{Annotations, Options, Part};
+use crate::parse::item::{Block, Head, Item};
+use crate::plan::takes_context;
+use crate::syntax::{any_ident, first_span, generate, generate_at, last_name};
 
 pub(crate) fn block(
     mut block: Block,
-    request: &Request,
+    annotations: &Annotations,
     options: &Options,
     errors: &mut Errors,
 ) -> TokenStream {
     if options.skips() {
         return block.into_token_stream();
     }
-    let mut handed_down = request.for_members();
+    let mut handed_down = annotations.for_members();
     let mut aliases = TokenStream::new();
     let own_no_dyn = options.own.iter().find_map(|(_, args)| args.no_dyn);
     match &block.head {
@@ -61,15 +41,15 @@ pub(crate) fn block(
             let name = last_name(path);
             if STANDARD_TRAITS.contains(&name.as_str())
                 && !options.checks_at_run_time()
-                && !names_trait(request, &name)
+                && !names_trait(annotations, &name)
             {
                 errors.at(
                     path,
                     format!("callers of `{name}` can't be checked: add `check = runtime`"),
                 );
-                return crate::fallback::without_context(
+                return fallback::without_context(
                     Item::Block(Box::new(block)),
-                    request,
+                    annotations,
                     &options.private,
                 );
             }
@@ -89,9 +69,9 @@ pub(crate) fn block(
     }
 }
 
-/// Adds a module's lists to `request`, and returns the module that they name their types through.
+/// Adds a module's lists to `annotations`, and returns the module through which they name types.
 /// There a name resolves whether it is in scope beside the annotated module or inside it.
-fn module_lists(options: &Options, request: &mut Request) -> TokenStream {
+fn module_lists(options: &Options, annotations: &mut Annotations) -> TokenStream {
     let mut aliases = Vec::new();
     for (span, args) in options.inherited.iter().chain(&options.own) {
         let types = args.types.iter().map(|context| {
@@ -105,7 +85,7 @@ fn module_lists(options: &Options, request: &mut Request) -> TokenStream {
         let krate = args.krate.as_ref().map(|path| quote!(crate = #path));
         let arguments: Vec<TokenStream> =
             types.chain(default_set).chain(runtime).chain(krate).collect();
-        request.add_at(*span, Part::Block, quote!(#(#arguments),*));
+        annotations.add_at(*span, Part::Block, quote!(#(#arguments),*));
     }
     generate! {
         #[allow(private_interfaces, unused)]
@@ -129,14 +109,14 @@ fn one_module_down(ty: &syn::Type, is_inherited: bool) -> TokenStream {
     }
 }
 
-fn hand_down(mut block: Block, request: &Request, options: &Options) -> Block {
-    let attribute = request.to_attribute(&options.private);
+fn hand_down(mut block: Block, annotations: &Annotations, options: &Options) -> Block {
+    let attribute = annotations.to_attribute(&options.private);
     for member in &mut block.members {
         match member {
             Item::Function(function) if takes_context(function) => {
                 function.attrs.push(attribute.clone())
             }
-            Item::Block(inner) if inherits(inner, request, options) => {
+            Item::Block(inner) if inherits(inner, annotations, options) => {
                 inner.attrs.push(attribute.clone())
             }
             _ => {}
@@ -145,31 +125,18 @@ fn hand_down(mut block: Block, request: &Request, options: &Options) -> Block {
     block
 }
 
-pub(super) fn takes_context(function: &Function) -> bool {
-    let has_context_params = function.sig.inputs.iter().any(|input| {
-        matches!(input, syn::FnArg::Typed(param) if param.attrs.iter().any(|attribute| attribute.path().is_ident("context")))
-    });
-    let cannot = function.sig.constness.is_some()
-        || function.sig.abi.is_some()
-        || function.is_root()
-        || function.is_destructor()
-        || is_exported(function);
-    // With such parameters it can't be left as it is, and gets its own error if it can't have them.
-    !cannot || has_context_params
-}
-
 /// A module's list reaches a trait's impl only if it reaches the trait too, or asks nothing of it.
-fn inherits(block: &Block, request: &Request, options: &Options) -> bool {
+fn inherits(block: &Block, annotations: &Annotations, options: &Options) -> bool {
     match &block.head {
         Head::Impl(syn::ItemImpl { trait_: Some((path, _)), .. }) => {
-            options.checks_at_run_time() || names_trait(request, &last_name(path))
+            options.checks_at_run_time() || names_trait(annotations, &last_name(path))
         }
         _ => true,
     }
 }
 
-fn names_trait(request: &Request, name: &str) -> bool {
-    any_ident(&request.tokens(Part::Traits), |declared| declared == name)
+fn names_trait(annotations: &Annotations, name: &str) -> bool {
+    any_ident(&annotations.tokens(Part::Traits), |declared| declared == name)
 }
 
 fn declared_traits(module: &Block) -> Vec<Ident> {
@@ -178,7 +145,7 @@ fn declared_traits(module: &Block) -> Vec<Ident> {
         _ => None,
     });
     let is_skipped = |block: &Block| {
-        let mut own = Request::default();
+        let mut own = Annotations::default();
         own.foresee(&block.attrs);
         own.options(&mut Errors::default()).skips()
     };

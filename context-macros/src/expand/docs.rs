@@ -4,10 +4,10 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::Visibility;
 
-use crate::item::{Body, Function};
+use crate::parse::item::{Body, Function};
+use crate::parse::types::ContextType;
 use crate::plan::{Check, Plan};
 use crate::syntax::generate;
-use crate::types::ContextType;
 
 /// The signature without hidden parameters, and a line about its context.
 pub(super) fn as_callers_see_it(function: &Function, plan: &Plan) -> TokenStream {
@@ -33,7 +33,7 @@ fn context_line(plan: &Plan) -> Option<String> {
     let optional = plan.params.iter().filter(|param| param.optional).map(|param| quoted(&param.ty));
     let installed =
         plan.entry.iter().flat_map(|entry| &entry.inits).map(|init| match init.source {
-            crate::init::TypeSource::Default => "the crate's default context".to_owned(),
+            crate::plan::init::TypeSource::Default => "the crate's default context".to_owned(),
             _ => quoted(&init.ty),
         });
 

@@ -9,40 +9,21 @@ use quote::{ToTokens, format_ident};
 
 use syn::{
     FnArg, GenericParam, ItemTrait, ReceiverKind, Signature, TraitItemType, Type, TypeParamBound,
+    WherePredicate,
 };
 
-use super::block::takes_context;
 use super::future::rename;
-use crate::item::{Block, Function, Head, Item};
-use crate::plan::{Check, Plan};
-use crate::request::{Options, Part, Request};
+use super::proof;
+use crate::errors::Errors;
+use crate::names::{NOT_DYN, WITH_ASSOCIATED_TYPE};
+use crate::parse::annotations::{Annotations, Options, Part};
+use crate::parse::item::{Block, Function, Head, Item};
+use crate::parse::parameters;
+use crate::plan::{Check, Plan, takes_context};
 use crate::syntax::{
-    Errors, cfg_attributes, compact, generate, last_name, mentions, replace_idents,
+    cfg_attributes, flatten, generate, is_just, is_punct, is_word, last_name, mentions,
+    replace_idents,
 };
-use crate::{params, proof};
-
-/// Supertraits that rule out `dyn`, as far as a name tells.
-const NOT_DYN: &[&str] = &[
-    "Clone",
-    "Copy",
-    "Default",
-    "Deserialize",
-    "DeserializeOwned",
-    "Eq",
-    "From",
-    "FromStr",
-    "Hash",
-    "Into",
-    "Ord",
-    "PartialEq",
-    "PartialOrd",
-    "Serialize",
-    "Sized",
-    "TryFrom",
-];
-/// Supertraits with an associated type, which `dyn` would have to name.
-const WITH_ASSOCIATED_TYPE: &[&str] =
-    &["Deref", "DerefMut", "Future", "Iterator", "Service", "Sink", "Stream"];
 
 struct Method {
     cfgs: Vec<syn::Attribute>,
@@ -54,7 +35,7 @@ struct Method {
 /// Prepares a dyn-compatible trait, and returns the items that go beside it.
 pub(super) fn support(
     block: &mut Block,
-    request: &Request,
+    annotations: &Annotations,
     options: &Options,
 ) -> Option<TokenStream> {
     let Head::Trait(head) = &mut block.head else { return None };
@@ -74,13 +55,13 @@ pub(super) fn support(
 
     let mut methods: Vec<Method> = functions()
         .filter(|function| !is_sized_only(&function.sig))
-        .map(|function| method(function, request))
+        .map(|function| method(function, annotations))
         .collect();
     retain_those_that_leave_the_vtable(&mut methods, &functions().collect::<Vec<_>>());
     if methods.is_empty() {
         return None;
     }
-    let mut dispatched = Request::default();
+    let mut dispatched = Annotations::default();
     dispatched.add(Part::Dispatched, TokenStream::new());
     for member in &mut block.members {
         let Item::Function(function) = member else { continue };
@@ -130,20 +111,21 @@ pub(super) fn keep_out_of_vtable(sig: &mut Signature, private: &TokenStream) {
     );
 }
 
-fn method(function: &Function, request: &Request) -> Method {
+fn method(function: &Function, annotations: &Annotations) -> Method {
     // The method's own expansion reports its mistakes.
     let ignored = &mut Errors::default();
     let mut function = function.clone();
-    let mut request = if takes_context(&function) { request.clone() } else { Request::default() };
-    request.foresee(&function.attrs);
-    params::take(&mut function, &mut request, ignored);
+    let mut annotations =
+        if takes_context(&function) { annotations.clone() } else { Annotations::default() };
+    annotations.foresee(&function.attrs);
+    parameters::take(&mut function, &mut annotations, ignored);
     let named = |name: &str| -> Vec<syn::Attribute> {
         function.attrs.iter().filter(|attribute| attribute.path().is_ident(name)).cloned().collect()
     };
     Method {
         cfgs: named("cfg"),
         for_callers: ["doc", "deprecated", "must_use"].into_iter().flat_map(named).collect(),
-        plan: Plan::new(&function, &request, request.options(ignored), ignored),
+        plan: Plan::new(&function, &annotations, annotations.options(ignored), ignored),
         sig: function.sig,
     }
 }
@@ -182,24 +164,24 @@ fn associated_types(members: &[Item]) -> Option<Vec<TraitItemType>> {
 fn allows_dyn(supertrait: &TypeParamBound) -> bool {
     let TypeParamBound::Trait(bound) = supertrait else { return true };
     let name = last_name(&bound.path);
-    let text = compact(bound);
-    let leaves_a_type_open = WITH_ASSOCIATED_TYPE.contains(&name.as_str()) && !text.contains('=');
+    let names_a_type = flatten(bound).iter().any(|token| is_punct(token, '='));
+    let leaves_a_type_open = WITH_ASSOCIATED_TYPE.contains(&name.as_str()) && !names_a_type;
     !NOT_DYN.contains(&name.as_str()) && !leaves_a_type_open && !mentions(bound, &["Self"])
 }
 
 fn takes_self_by_value(sig: &Signature) -> bool {
     sig.receiver().is_some_and(|receiver| match &receiver.kind {
-        ReceiverKind::Typed(_, ty) => compact(ty) == "Self",
+        ReceiverKind::Typed(_, ty) => is_just(ty, "Self"),
         kind => matches!(kind, ReceiverKind::Value),
     })
 }
 
 fn is_sized_only(sig: &Signature) -> bool {
     let mut predicates = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    takes_self_by_value(sig)
-        || predicates.any(|predicate| {
-            compact(predicate).starts_with("Self:") && mentions(predicate, &["Sized"])
-        })
+    takes_self_by_value(sig) || predicates.any(|predicate| {
+        matches!(predicate, WherePredicate::Type(bounded) if is_just(&bounded.bounded_ty, "Self"))
+            && mentions(predicate, &["Sized"])
+    })
 }
 
 fn parameter_types(sig: &Signature) -> TokenStream {
@@ -213,10 +195,11 @@ fn parameter_types(sig: &Signature) -> TokenStream {
 fn is_dispatchable(sig: &Signature) -> bool {
     let types: TokenStream =
         [parameter_types(sig), sig.output.to_token_stream()].into_iter().collect();
-    let without_projections = compact(&types).replace("Self::", "").replace("<Self as", "");
-    let names_self = without_projections
-        .split(|c: char| !c.is_alphanumeric() && c != '_')
-        .any(|word| word == "Self");
+    let tokens = flatten(&types);
+    let names_self = tokens.iter().enumerate().any(|(index, token)| {
+        let projects = |next| is_punct(next, ':') || is_word(next, "as");
+        is_word(token, "Self") && !tokens.get(index + 1).is_some_and(projects)
+    });
     sig.receiver().is_some()
         && sig.asyncness.is_none()
         && sig.generics.params.iter().all(|param| matches!(param, GenericParam::Lifetime(_)))
@@ -287,7 +270,9 @@ impl Twin<'_> {
         let values: Vec<Ident> = types.iter().map(|ty| format_ident!("__{ty}")).collect();
         let parameters =
             self.impl_parameters(values.iter().zip(self.associated).map(|(value, ty)| {
-                let relaxed = ty.bounds.iter().filter(|bound| compact(bound).starts_with('?'));
+                let relaxed = ty.bounds.iter().filter(|bound| {
+                    flatten(bound).first().is_some_and(|first| is_punct(first, '?'))
+                });
                 generate!(#value: #(#relaxed)*)
             }));
         let arguments = self.arguments();

@@ -9,15 +9,14 @@ use syn::parse::Parser;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprAsync, Pat, Signature, Stmt};
 
-use super::function::after_prelude;
-use super::future::{in_async_block, return_hint, wrap};
+use super::future::{in_async_block, wrap};
 use super::handed;
-use super::prelude::Prelude;
+use super::prelude::{Prelude, after_prelude};
 use crate::carry::{self, Surroundings};
-use crate::handed::HandedParam;
-use crate::item::Body;
+use crate::parse::item::Body;
 use crate::plan::Plan;
-use crate::syntax::{as_variable, braces, mentions, replace_idents};
+use crate::plan::handed::HandedParam;
+use crate::syntax::{as_variable, braces, mentions, replace_idents, return_hint};
 
 pub(super) fn rewrite_inner_future(
     sig: &Signature,

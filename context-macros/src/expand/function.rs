@@ -4,37 +4,32 @@ use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::{FnArg, ReturnType, Signature, Visibility};
 
-use super::prelude::Prelude;
-use super::{docs, dynamic, foreign, future, handed};
+use super::prelude::{Prelude, after_prelude};
+use super::{docs, dynamic, foreign, future, handed, proof};
 use crate::carry::{self, Surroundings};
-use crate::handed::HandedParam;
-use crate::item::{Body, Function};
+use crate::names;
+use crate::parse::annotations::Annotations;
+use crate::parse::item::{Body, Function};
 use crate::plan::Plan;
-use crate::request::{Options, Request};
-use crate::syntax::{Errors, braces, generate, path_names};
-use crate::{fallback, order, proof};
+use crate::plan::handed::HandedParam;
+use crate::plan::order;
+use crate::syntax::{generate, path_names};
 
 pub(crate) fn function(
     mut function: Function,
-    request: &Request,
-    options: Options,
-    errors: &mut Errors,
+    annotations: &Annotations,
+    mut plan: Plan,
 ) -> TokenStream {
-    let is_skipped = options.skips() && options.own.len() == 1 && options.entries.is_empty();
-    let mut plan = Plan::new(&function, request, options, errors);
-    if !errors.is_empty() || is_skipped {
-        return fallback::function_without_context(function, request, &plan.private);
-    }
     if let Some(with_members) = &plan.asks_for_members {
-        return generate!(#with_members! { { #request } #function });
+        return generate!(#with_members! { { #annotations } #function });
     }
 
     if plan.entry.is_some() {
-        crate::handed::strip_unbound(&mut function.sig);
+        crate::plan::handed::strip_unbound(&mut function.sig);
     }
     let more_macros_follow = function.attrs.iter().any(order::is_macro);
     let documented = (!more_macros_follow).then(|| docs::as_callers_see_it(&function, &plan));
-    if function.has_attribute(&["debug_handler", "debug_middleware"])
+    if function.has_attribute(names::COPY_THE_BODY)
         || ((function.is_main() || may_lose_where_clause(&function)) && !plan.granted.is_empty())
     {
         function = forward_to_inner(function, &plan);
@@ -54,9 +49,9 @@ pub(crate) fn function(
 fn may_lose_where_clause(function: &Function) -> bool {
     let Signature { asyncness, inputs, generics, .. } = &function.sig;
     let is_tokio = function.attrs.iter().any(|attribute| {
-        path_names(attribute.path()).first().is_some_and(|first| first == "tokio")
+        path_names(attribute.path()).first().is_some_and(|first| first == names::TOKIO)
     });
-    function.has_attribute(&["main", "test"])
+    function.has_attribute(names::RUNTIME_ATTRIBUTES)
         && !is_tokio
         && asyncness.is_some()
         && inputs.is_empty()
@@ -114,24 +109,6 @@ fn plain_body(sig: &mut Signature, body: &Body, plan: &Plan) -> TokenStream {
         carried,
         body,
     )
-}
-
-/// The prelude, and then the user's statements in a block of their own.
-///
-/// The outer block is from edition 2024, so the body's last temporaries are dropped before the
-/// prelude's locals in every edition, as they are before a function's parameters.
-pub(super) fn after_prelude(
-    prelude: TokenStream,
-    carried: carry::Carried,
-    body: &Body,
-) -> TokenStream {
-    let carry::Carried { capture, statements, .. } = carried;
-    if prelude.is_empty() && capture.is_empty() {
-        return statements;
-    }
-    // The empty statement keeps `unused_braces` from firing on a one-line body.
-    let user = braces(body.span, generate!(; #statements));
-    generate!({ #prelude #capture #user })
 }
 
 /// `main` may have no where-clause, and some macros copy the body without it.

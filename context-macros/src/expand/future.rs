@@ -2,18 +2,17 @@
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, Pat, PatType, ReturnType, Signature, Type, TypeParamBound};
 
-use super::function::after_prelude;
 use super::handed;
-use super::prelude::Prelude;
+use super::prelude::{Prelude, after_prelude};
 use crate::carry::{self, Surroundings};
-use crate::item::Body;
+use crate::parse::item::Body;
 use crate::plan::Plan;
 use crate::syntax::{
-    any_ident, braces, cfg_attributes, compact, first_span, generate, generate_at, generated_at,
-    last_name, may_be_generic, mentions, plain_type, starts_uppercase,
+    any_ident, braces, cfg_attributes, first_span, flatten, generate, generate_at, generated_at,
+    is_punct, is_word, last_name, may_be_generic, mentions, output_type, plain_type, return_hint,
+    starts_uppercase,
 };
 
 /// Turns `async fn` into `fn -> impl Future`, so that the context is captured at the call.
@@ -60,17 +59,18 @@ fn closure_hint(sig: &Signature, body: &Body) -> Option<(TokenStream, TokenStrea
         }
         false
     });
-    let text = compact(bound);
+    let tokens = flatten(bound);
+    let pairs = || tokens.iter().zip(tokens.iter().skip(1));
     let is_out_of_reach = |name: &Ident| {
-        !starts_uppercase(&name.to_string())
-            || name == "Self"
-            || text.contains(&format!("{name}::"))
+        let name = name.to_string();
+        let has_projection = pairs().any(|(ty, next)| is_word(ty, &name) && is_punct(next, ':'));
+        !starts_uppercase(&name) || name == "Self" || has_projection
     };
     let ends_in_statement = matches!(body.content.clone().into_iter().last()?, TokenTree::Punct(last) if last.as_char() == ';');
     if ends_in_statement
         || outer.iter().any(is_out_of_reach)
         || mentions(bound, &["impl"])
-        || text.replace("'static", "").contains('\'')
+        || pairs().any(|(quote, name)| is_punct(quote, '\'') && !is_word(name, "static"))
     {
         return None;
     }
@@ -107,39 +107,6 @@ pub(super) fn wrap(future: TokenStream, plan: &Plan, span: Span) -> TokenStream 
         Some(isolation) => generate_at!(span=> #private::Entry::new(#isolation, #future)),
         None => generate_at!(span=> #private::Carried::new(#future)),
     }
-}
-
-fn output_type(output: &ReturnType, private: &TokenStream) -> TokenStream {
-    match output {
-        ReturnType::Default => generate!(()),
-        ReturnType::Type(_, ty) if matches!(plain_type(ty), Type::Never(_)) => {
-            generate!(#private::Never)
-        }
-        ReturnType::Type(_, ty) => ty.to_token_stream(),
-    }
-}
-
-/// Gives an async block its return type before the body is checked, so that coercions happen and
-/// errors point at the user's expression.
-pub(crate) fn return_hint(output: &ReturnType, private: &TokenStream) -> TokenStream {
-    struct InferImplTrait;
-    impl VisitMut for InferImplTrait {
-        fn visit_type_mut(&mut self, ty: &mut Type) {
-            match ty {
-                Type::ImplTrait(_) => *ty = Type::Verbatim(generate!(_)),
-                _ => visit_mut::visit_type_mut(self, ty),
-            }
-        }
-    }
-
-    let mut output = output.clone();
-    InferImplTrait.visit_return_type_mut(&mut output);
-    let ty = output_type(&output, private);
-    let never =
-        matches!(&output, ReturnType::Type(_, ty) if matches!(plain_type(ty), Type::Never(_)));
-    let allow =
-        never.then(|| generate!(#[allow(unreachable_code, clippy::diverging_sub_expression)]));
-    generate!(#allow if false { return #private::unreachable::<#ty>(); })
 }
 
 /// Rebinds each argument just as the compiler does for `async fn`, so that all of them move into

@@ -7,8 +7,8 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident};
 use syn::{FnArg, Pat, PatType, PathArguments, ReturnType, Signature, TraitBound, Type};
 
-use crate::handed::{Borrow, Callable, Closure, HandedParam, Kind, Owner, Reuse, Work};
 use crate::plan::Plan;
+use crate::plan::handed::{Borrow, Callable, Closure, HandedParam, Kind, Owner, Reuse, Work};
 use crate::syntax::{generate, generate_at};
 
 impl HandedParam {

@@ -1,14 +1,16 @@
-//! Writes the code for a function, or hands a block's request down to its members.
+//! The last stage: writes the code for a function, or hands a block's annotations to its members.
 
 mod block;
+pub(crate) mod default_set;
 mod docs;
 mod dynamic;
+pub(crate) mod fallback;
 mod foreign;
 mod function;
 mod future;
 mod handed;
 mod prelude;
+mod proof;
 
 pub(crate) use block::block;
 pub(crate) use function::function;
-pub(crate) use future::return_hint;

@@ -3,14 +3,17 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 
+use super::default_set::check_single;
 use super::handed;
-use crate::default_set;
-use crate::init::{Init, TypeSource};
-use crate::params::ContextParam;
+use super::proof::{call_at, list_of};
+use crate::carry;
+use crate::parse::item::Body;
+use crate::parse::parameters::ContextParam;
+use crate::parse::types::ContextType;
+use crate::plan::default_set;
+use crate::plan::init::{Init, TypeSource};
 use crate::plan::{Check, Entry, Plan};
-use crate::proof::{call_at, list_of};
-use crate::syntax::{first_span, generate, generate_at, mentions_variable};
-use crate::types::ContextType;
+use crate::syntax::{braces, first_span, generate, generate_at, mentions_variable};
 
 pub(super) struct Prelude<'a> {
     plan: &'a Plan,
@@ -142,11 +145,28 @@ impl<'a> Prelude<'a> {
                 generate_at!(span=> #private::install::<#ty>(#private::IsGuessedType::<#ty>::confirm(#expr)))
             }
         };
-        let check =
-            (*source == TypeSource::Default).then(|| default_set::check_single(span, private));
+        let check = (*source == TypeSource::Default).then(|| check_single(span, private));
         let params = self.read_params_in(expr, |_| true);
         generate!({ #check #params #call; })
     }
+}
+
+/// The prelude, and then the user's statements in a block of their own.
+///
+/// The outer block is from edition 2024, so the body's last temporaries are dropped before the
+/// prelude's locals in every edition, as they are before a function's parameters.
+pub(super) fn after_prelude(
+    prelude: TokenStream,
+    carried: carry::Carried,
+    body: &Body,
+) -> TokenStream {
+    let carry::Carried { capture, statements, .. } = carried;
+    if prelude.is_empty() && capture.is_empty() {
+        return statements;
+    }
+    // The empty statement keeps `unused_braces` from firing on a one-line body.
+    let user = braces(body.span, generate!(; #statements));
+    generate!({ #prelude #capture #user })
 }
 
 fn held() -> Ident {

@@ -1,6 +1,6 @@
 //! What a signature says of a parameter's type, if a wrapper can promise all of it.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 use syn::visit::{self, Visit};
 use syn::{
@@ -8,12 +8,9 @@ use syn::{
     WherePredicate,
 };
 
-use super::uses::{each_mention, is_punct, is_word};
-use crate::syntax::{compact, last_name, mentions, plain_type};
-
-/// A wrapper has these if what it wraps has them, and a `dyn` can name them.
-const AUTO_TRAITS: &[&str] = &["RefUnwindSafe", "Send", "Sync", "Unpin", "UnwindSafe"];
-const OTHER_MARKERS: &[&str] = &["Clone", "Copy", "Sized"];
+use super::uses::each_mention;
+use crate::names::{AUTO_TRAITS, OTHER_MARKERS};
+use crate::syntax::{flatten, is_just, is_punct, is_word, last_name, mentions, plain_type};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
@@ -139,10 +136,6 @@ fn predicates(sig: &Signature) -> impl Iterator<Item = &syn::PredicateType> {
     })
 }
 
-fn is_just(ty: &Type, name: &Ident) -> bool {
-    matches!(plain_type(ty), Type::Path(path) if path.qself.is_none() && path.path.is_ident(name))
-}
-
 /// The bounds of one of the function's own type parameters, wherever they are written.
 fn declared_bounds(name: &Ident, sig: &Signature) -> Option<Vec<TypeParamBound>> {
     let param = sig.generics.type_params().find(|param| param.ident == *name)?;
@@ -169,7 +162,7 @@ fn is_named_once(name: &Ident, sig: &Signature, body: &TokenStream) -> bool {
     let clauses = predicates(sig).map(|predicate| {
         let (ty, bounds) = (&predicate.bounded_ty, &predicate.bounds);
         let is_its_future =
-            compact(ty) == format!("{name}::IntoFuture") && are_kept_by_future(bounds);
+            matches!(&flatten(ty)[..], [TokenTree::Ident(owner), _, _, item] if owner == name && is_word(item, "IntoFuture")) && are_kept_by_future(bounds);
         if is_just(ty, name) || is_its_future { quote!(#bounds) } else { quote!(#ty: #bounds) }
     });
     let mut count = 0;

@@ -3,7 +3,8 @@
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use syn::Signature;
 
-use crate::syntax::{format_arguments, mentions_variable};
+use crate::names;
+use crate::syntax::{format_arguments, is_punct, is_word, mentions_variable};
 
 /// Calls `visit` for each `name` in `tokens`, with the tokens before and after it in its group.
 pub(super) fn each_mention(
@@ -26,14 +27,6 @@ pub(super) fn each_mention(
             _ => {}
         }
     }
-}
-
-pub(super) fn is_punct(token: &TokenTree, character: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == character)
-}
-
-pub(super) fn is_word(token: &TokenTree, word: &str) -> bool {
-    matches!(token, TokenTree::Ident(ident) if ident == word)
 }
 
 fn starts_with_arguments(tokens: &[TokenTree]) -> bool {
@@ -106,7 +99,7 @@ impl Recursion {
     pub(super) fn of(sig: &Signature, body: &TokenStream) -> Self {
         let is_method = sig.receiver().is_some();
         // An executor in a variable is the one namesake that is sure to be asked for.
-        let is_spawn = sig.ident.to_string().starts_with("spawn");
+        let is_spawn = sig.ident.to_string().starts_with(names::SPAWN);
         let mut most = Self::Unseen;
         each_mention(body.clone(), &sig.ident, &mut |before, after| {
             let is_call =

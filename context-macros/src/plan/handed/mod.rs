@@ -14,7 +14,7 @@ use syn::{FnArg, Pat, PatType, Signature};
 pub(crate) use self::bounds::{Callable, Kind};
 use self::parameter::Parameter;
 pub(crate) use self::work::{Borrow, Closure, Owner, Reuse, Work};
-use crate::init::Init;
+use crate::plan::init::Init;
 use crate::syntax::{cfg_attributes, mentions_variable};
 
 pub(crate) struct HandedParam {

@@ -4,8 +4,9 @@ use proc_macro2::Ident;
 use quote::ToTokens;
 use syn::{Expr, FnArg, Lit, Pat, Path, PathArguments, Signature, Type};
 
-use crate::args::InitArg;
-use crate::default_set;
+use super::default_set;
+use crate::names::{PRIMITIVES, SHARING, TYPED_BY_USE, UNTELLABLE, UNWRAPPING};
+use crate::parse::arguments::InitArg;
 use crate::syntax::{
     as_variable, callee_names, compact, first_span, generate_at, plain_expr, plain_type,
     starts_uppercase, wrapped_type,
@@ -26,49 +27,6 @@ pub(crate) enum TypeSource {
     /// The expression is a `Ref<T>` or converts to one, and the value in it is shared.
     Shared,
 }
-
-/// Parameter types that stand for the value inside: the runtime's own, and the axum extractor.
-const SHARING: &[&str] = &["Ref", "Ctx"];
-
-/// Names whose type arguments can't be told, and traits, which are not types.
-const UNTELLABLE: &[&str] = &[
-    "Arc",
-    "BTreeMap",
-    "BTreeSet",
-    "Box",
-    "Cell",
-    "Clone",
-    "Cow",
-    "Default",
-    "Err",
-    "From",
-    "FromIterator",
-    "FromStr",
-    "HashMap",
-    "HashSet",
-    "Into",
-    "LazyLock",
-    "Mutex",
-    "None",
-    "Ok",
-    "OnceCell",
-    "OnceLock",
-    "Option",
-    "Rc",
-    "RefCell",
-    "Result",
-    "RwLock",
-    "Some",
-    "TryFrom",
-    "Vec",
-    "VecDeque",
-    "Weak",
-];
-
-const PRIMITIVES: &[&str] = &[
-    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
-    "u64", "u128", "usize",
-];
 
 impl Init {
     pub(crate) fn new(InitArg { stated, expr }: InitArg, sig: &Signature) -> Self {
@@ -92,13 +50,9 @@ impl Init {
 
     /// Whether the expression takes its type from where it is used, as `x.into()` does.
     pub(crate) fn needs_expected_type(&self) -> bool {
-        const GENERIC: &[&str] = &[
-            "collect", "default", "from", "from_str", "into", "new", "parse", "try_from",
-            "try_into",
-        ];
         let callee = callee_names(peel(&self.expr));
         self.source == TypeSource::Default
-            && callee.last().is_some_and(|name| GENERIC.contains(&name.as_str()))
+            && callee.last().is_some_and(|name| TYPED_BY_USE.contains(&name.as_str()))
     }
 }
 
@@ -107,7 +61,7 @@ fn peel(expr: &Expr) -> &Expr {
     match plain_expr(expr) {
         Expr::Await(awaited) => peel(&awaited.base),
         Expr::Try(tried) => peel(&tried.expr),
-        Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
+        Expr::MethodCall(call) if UNWRAPPING.iter().any(|name| call.method == name) => {
             peel(&call.receiver)
         }
         expr => expr,
@@ -147,7 +101,7 @@ fn parameter_type(expr: &Expr, sig: &Signature) -> Option<Param> {
             }
             _ => return None,
         };
-        crate::args::check_context_type(ty).ok()?;
+        crate::parse::types::check_context_type(ty).ok()?;
         Some(Param { ty: ty.clone(), shared: shared.map(|(_, inner)| inner.clone()) })
     })
 }
@@ -172,7 +126,7 @@ fn guess(expr: &Expr) -> Option<Type> {
         Some(qself) => (*qself.ty).clone(),
         None => named_type(&type_in(path, matches!(peel(expr), Expr::Path(_)))?),
     };
-    crate::args::check_context_type(&ty).ok().map(|()| ty)
+    crate::parse::types::check_context_type(&ty).ok().map(|()| ty)
 }
 
 fn literal_type(literal: &Lit) -> Option<Type> {

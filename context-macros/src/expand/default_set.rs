@@ -1,31 +1,13 @@
 //! `default_context!`, and the items at the crate root through which functions reach its types.
-//!
-//! A macro can't tell whether the set was declared, so the items are named for the error that the
-//! compiler gives when it wasn't.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote_spanned};
-use syn::Type;
+use quote::format_ident;
 
-use crate::args::{WithArgs, for_each_argument, parse_context_type};
-use crate::proof::type_list;
-use crate::request::{Part, Request};
-use crate::syntax::{Errors, first_span, generate, generate_at, split_crate};
-use crate::types::ContextType;
-
-const MODULE: &str = "__declare_the_types_with_default_context_at_the_crate_root";
-const SINGLE: &str = "__state_the_type_of_this_init";
-
-/// `crate` is the one that holds the function, even if another crate's macro wrote it.
-pub(crate) fn module(span: Span) -> TokenStream {
-    let name = Ident::new(MODULE, span);
-    quote_spanned!(span=> crate::#name)
-}
-
-pub(crate) fn single_type(span: Span) -> Type {
-    let name = Ident::new(SINGLE, span);
-    Type::Verbatim(quote_spanned!(span=> crate::#name))
-}
+use crate::errors::Errors;
+use crate::parse::arguments::for_each_argument;
+use crate::parse::types::{ContextType, parse_context_type};
+use crate::plan::default_set::{MODULE, SINGLE};
+use crate::syntax::{first_span, generate, generate_at, split_crate, type_list};
 
 /// Gives an error that shows `init: Type = ...` unless the crate has a single default. An inner
 /// glob import shadows an outer one, which is the only way to ask whether an item exists.
@@ -41,18 +23,6 @@ pub(crate) fn check_single(span: Span, private: &TokenStream) -> TokenStream {
             }
         };
     }
-}
-
-/// Expands a function again, with the set's members spelled out. If the set is a single type, the
-/// path of `single_type` names this macro too.
-pub(crate) fn members_macro(span: Span) -> TokenStream {
-    let module = module(span);
-    generate!(#module::with_members)
-}
-
-pub(crate) fn members(request: &Request) -> Option<Vec<ContextType>> {
-    let members = || WithArgs::parse(request.tokens(Part::Defaults), &mut Errors::default()).types;
-    request.has(Part::Defaults).then(members)
 }
 
 /// The input is `$crate; A, B`.
@@ -108,8 +78,8 @@ pub(crate) fn declare(input: TokenStream) -> TokenStream {
             impl<P, Q> Listed for (P, Q) {}
 
             macro_rules! with_members {
-                ({ $($request:tt)* } $($function:tt)*) => {
-                    #[#private::apply($($request)* defaults(#(#named,)*))]
+                ({ $($annotations:tt)* } $($function:tt)*) => {
+                    #[#private::apply($($annotations)* defaults(#(#named,)*))]
                     $($function)*
                 };
             }

@@ -7,6 +7,7 @@ use super::bounds::{self, Bounds, Callable, Kind};
 use super::uses::{Recursion, Uses};
 use super::work::{Borrow, Closure, Owner, Reuse, Work};
 use crate::carry::gives_to_pool;
+use crate::names;
 use crate::syntax::{
     any_ident, has_borrow, last_name, may_be_generic, mentions, plain_type, starts_uppercase,
     wrapped_type,
@@ -249,7 +250,7 @@ impl Parameter<'_> {
 }
 
 fn pointer_to(ty: &Type) -> Option<(&Ident, &Type)> {
-    wrapped_type(ty).filter(|(name, _)| ["Box", "Arc", "Rc"].iter().any(|pointer| name == pointer))
+    wrapped_type(ty).filter(|(name, _)| names::POINTERS.iter().any(|pointer| name == pointer))
 }
 
 /// By its looks. The generated code has the type confirm it.
@@ -257,7 +258,7 @@ fn is_boxed_future(ty: &Type) -> bool {
     let Type::Path(path) = ty else { return false };
     let pinned = wrapped_type(ty).filter(|(name, _)| *name == "Pin");
     let boxed = pinned.and_then(|(_, pointer)| pointer_to(pointer));
-    matches!(last_name(&path.path).as_str(), "BoxFuture" | "LocalBoxFuture")
+    names::BOXED_FUTURES.contains(&last_name(&path.path).as_str())
         || boxed
             .is_some_and(|(_, target)| mentions(target, &["dyn"]) && mentions(target, &["Future"]))
 }

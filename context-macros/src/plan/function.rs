@@ -1,17 +1,18 @@
 //! What one function installs, reads and demands, with every misuse reported.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::Error;
 
-use crate::default_set;
-use crate::handed::{self, HandedParam};
-use crate::init::{Init, TypeSource};
-use crate::item::Function;
-use crate::params::{self, ContextParam};
-use crate::request::{Options, Part, Request};
-use crate::syntax::{Errors, compact, first_span, generate, mentions_variable};
-use crate::types::{ContextType, TypeSet};
+use super::default_set;
+use super::handed::{self, HandedParam};
+use super::init::{Init, TypeSource};
+use crate::errors::Errors;
+use crate::parse::annotations::{Annotations, Options, Part};
+use crate::parse::item::Function;
+use crate::parse::parameters::{self, ContextParam};
+use crate::parse::types::{ContextType, TypeSet};
+use crate::syntax::{first_span, generate, is_punct, is_word, mentions_variable};
 
 pub(crate) struct Entry {
     pub(crate) inits: Vec<Init>,
@@ -59,12 +60,12 @@ pub(crate) enum Check {
 impl Plan {
     pub(crate) fn new(
         function: &Function,
-        request: &Request,
+        annotations: &Annotations,
         options: Options,
         errors: &mut Errors,
     ) -> Self {
-        let params = params::valid(request);
-        let mut declared = declared_types(&options, &params, request);
+        let params = parameters::valid(annotations);
+        let mut declared = declared_types(&options, &params, annotations);
         let declares_nothing = declared.is_empty();
         let runtime = options.checks_at_run_time();
         validate_options(function, &options, &params, errors);
@@ -84,7 +85,7 @@ impl Plan {
 
         let inits = entry.as_ref().map_or(&[][..], |entry| &entry.inits);
 
-        let default_members = default_set::members(request);
+        let default_members = default_set::members(annotations);
         let mut read_before_install = Vec::new();
         let mut installed: Vec<ContextType> = Vec::new();
         for init in inits {
@@ -117,7 +118,7 @@ impl Plan {
         let mut granted = declared.clone();
         installed.into_iter().for_each(|ty| granted.insert(ty));
 
-        let check = if !runtime && !declares_nothing && request.has(Part::TraitImpl) {
+        let check = if !runtime && !declares_nothing && annotations.has(Part::TraitImpl) {
             Check::Trait
         } else if declared.is_empty() {
             Check::None
@@ -141,7 +142,7 @@ impl Plan {
             assumed,
             asks_for_members,
             check,
-            dispatched: request.has(Part::Dispatched),
+            dispatched: annotations.has(Part::Dispatched),
         };
         plan.validate(function, errors);
         plan
@@ -165,11 +166,15 @@ impl Plan {
     }
 }
 
-pub(crate) fn is_exported(function: &Function) -> bool {
+fn is_exported(function: &Function) -> bool {
     function.has_attribute(&["no_mangle", "export_name", "unsafe"])
 }
 
-fn declared_types(options: &Options, params: &[ContextParam], request: &Request) -> TypeSet {
+fn declared_types(
+    options: &Options,
+    params: &[ContextParam],
+    annotations: &Annotations,
+) -> TypeSet {
     let mut declared = TypeSet::default();
     for args in options.lists() {
         args.types.iter().for_each(|ty| declared.insert(ty.clone()));
@@ -188,7 +193,8 @@ fn declared_types(options: &Options, params: &[ContextParam], request: &Request)
             declared.default_set = Some(*span);
         }
     }
-    if let Some(members) = default_set::members(request).filter(|_| declared.default_set.is_some())
+    if let Some(members) =
+        default_set::members(annotations).filter(|_| declared.default_set.is_some())
     {
         declared.default_set = None;
         members.into_iter().for_each(|member| declared.insert(member));
@@ -198,15 +204,29 @@ fn declared_types(options: &Options, params: &[ContextParam], request: &Request)
 
 /// The declared types that `init` plainly reads, through a parameter or `context!`.
 fn types_read_by(init: &Init, params: &[ContextParam], declared: &TypeSet) -> Vec<ContextType> {
-    let text = compact(&init.expr);
-    let by_macro = declared
-        .types
-        .iter()
-        .filter(|ty| text.contains(&format!("context!({})", ty.path.as_ref().unwrap_or(&ty.name))));
+    let read = context_macro_arguments(init.expr.to_token_stream());
+    let by_macro = declared.types.iter().filter(|ty| {
+        read.iter().any(|read| read.path.as_ref() == Some(ty.path.as_ref().unwrap_or(&ty.name)))
+    });
     let by_param = params.iter().filter(|param| {
         !param.optional && param.names().iter().any(|name| mentions_variable(&init.expr, name))
     });
     by_macro.cloned().chain(by_param.map(|param| ContextType::new(param.ty.clone()))).collect()
+}
+
+/// The `T` of each `context!(T)`, even inside another macro's arguments.
+fn context_macro_arguments(tokens: TokenStream) -> Vec<ContextType> {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let each = (0..tokens.len()).flat_map(|end| match &tokens[..=end] {
+        [.., name, bang, TokenTree::Group(group)]
+            if is_word(name, "context") && is_punct(bang, '!') =>
+        {
+            syn::parse2(group.stream()).map(ContextType::new).into_iter().collect()
+        }
+        [.., TokenTree::Group(group)] => context_macro_arguments(group.stream()),
+        _ => Vec::new(),
+    });
+    each.collect()
 }
 
 fn validate_options(
@@ -249,4 +269,18 @@ fn validate_options(
             ));
         }
     }
+}
+
+/// Whether an enclosing block's list applies to `function`.
+pub(crate) fn takes_context(function: &Function) -> bool {
+    let has_context_params = function.sig.inputs.iter().any(|input| {
+        matches!(input, syn::FnArg::Typed(param) if param.attrs.iter().any(|attribute| attribute.path().is_ident("context")))
+    });
+    let cannot = function.sig.constness.is_some()
+        || function.sig.abi.is_some()
+        || function.is_root()
+        || function.is_destructor()
+        || is_exported(function);
+    // With such parameters it can't be left as it is, and gets its own error if it can't have them.
+    !cannot || has_context_params
 }

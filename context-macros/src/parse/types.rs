@@ -2,10 +2,10 @@
 
 use proc_macro2::{Span, TokenStream};
 use syn::parse::ParseStream;
-use syn::{LitStr, Token, Type};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Error, LitStr, Result, Token, Type};
 
-use crate::args::parse_context_type;
-use crate::syntax::{compact, generate};
+use crate::syntax::{compact, generate, mentions, plain_type};
 
 #[derive(Clone)]
 pub(crate) struct ContextType {
@@ -16,17 +16,33 @@ pub(crate) struct ContextType {
     pub(crate) path: Option<String>,
 }
 
+/// `Vec::<u8>`, which an `init` may spell, is `Vec<u8>`.
+struct RemoveTurbofish;
+
+impl VisitMut for RemoveTurbofish {
+    fn visit_angle_bracketed_generic_arguments_mut(
+        &mut self,
+        arguments: &mut syn::AngleBracketedGenericArguments,
+    ) {
+        arguments.colon2_token = None;
+        visit_mut::visit_angle_bracketed_generic_arguments_mut(self, arguments);
+    }
+}
+
 impl ContextType {
     pub(crate) fn new(ty: Type) -> Self {
-        let path = compact(&ty);
-        let generics = path.find(['<', '(', '[']).unwrap_or(path.len());
-        let start =
-            path[..generics].trim_end_matches("::").rfind("::").map_or(0, |index| index + 2);
-        Self { ty, name: path[start..].replace("::<", "<"), path: Some(path.replace("::<", "<")) }
+        let mut plain = ty.clone();
+        RemoveTurbofish.visit_type_mut(&mut plain);
+        let last = match plain_type(&plain) {
+            Type::Path(path) if path.qself.is_none() => path.path.segments.last(),
+            _ => None,
+        };
+        let path = compact(&plain);
+        Self { ty, name: last.map_or_else(|| path.clone(), compact), path: Some(path) }
     }
 
     /// A type, or an alias as `as_alias` writes it.
-    pub(crate) fn parse(input: ParseStream) -> syn::Result<Self> {
+    pub(crate) fn parse(input: ParseStream) -> Result<Self> {
         if !(input.peek(Token![as]) && input.peek2(LitStr)) {
             return parse_context_type(input).map(Self::new);
         }
@@ -74,4 +90,29 @@ impl TypeSet {
             self.types.insert(index, new);
         }
     }
+}
+
+pub(crate) fn parse_context_type(input: ParseStream) -> Result<Type> {
+    let span = input.span();
+    let ty: Type = input
+        .parse()
+        .map_err(|_| Error::new(span, "expected a context type, such as `Request`"))?;
+    check_context_type(&ty)?;
+    Ok(ty)
+}
+
+pub(crate) fn check_context_type(ty: &Type) -> Result<()> {
+    let message = match plain_type(ty) {
+        Type::Reference(reference) if reference.lifetime.is_none() => {
+            "a context type is owned: write it without the `&`"
+        }
+        Type::TraitObject(_) | Type::Slice(_) => {
+            "a context type has a size: install and read it as `Arc<..>` or `Box<..>`"
+        }
+        _ if mentions(ty, &["impl", "_"]) => {
+            "a context is found by its type: write the type in full"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::new_spanned(ty, message))
 }

@@ -7,15 +7,10 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
 use syn::{CapturedParam, GenericParam, PreciseCapture, Signature, Token, WherePredicate};
 
-use crate::default_set;
+use crate::parse::types::TypeSet;
+use crate::plan::default_set;
 use crate::plan::{Check, Plan};
-use crate::syntax::{first_span, generate, generate_at};
-use crate::types::TypeSet;
-
-/// `(A, (B, tail))`
-pub(crate) fn type_list(types: &[impl ToTokens], tail: TokenStream) -> TokenStream {
-    types.iter().rev().fold(tail, |rest, ty| generate!((#ty, #rest)))
-}
+use crate::syntax::{first_span, generate, generate_at, type_list};
 
 pub(crate) fn list_of(set: &TypeSet) -> TokenStream {
     let types: Vec<&syn::Type> = set.types.iter().map(|context| &context.ty).collect();

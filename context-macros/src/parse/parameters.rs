@@ -9,10 +9,14 @@ use syn::{
     WherePredicate,
 };
 
-use crate::args::check_context_type;
-use crate::item::Function;
-use crate::request::{Part, Request};
-use crate::syntax::{Errors, any_ident, compact, plain_type, wrapped_type};
+use super::annotations::{Annotations, Part};
+use super::item::Function;
+use super::types::check_context_type;
+use crate::errors::Errors;
+use crate::names;
+use crate::syntax::{
+    any_ident, compact, is_just, last_name, pattern_names, plain_type, wrapped_type,
+};
 
 pub(crate) struct ContextParam {
     pub(crate) attrs: Vec<Attribute>,
@@ -24,7 +28,7 @@ pub(crate) struct ContextParam {
 
 impl ContextParam {
     pub(crate) fn names(&self) -> Vec<Ident> {
-        crate::carry::pattern_names(&self.pattern)
+        pattern_names(&self.pattern)
     }
 }
 
@@ -32,12 +36,12 @@ fn is_marker(attribute: &Attribute) -> bool {
     attribute.path().is_ident("context")
 }
 
-/// Moves the marked parameters from the signature into `request`.
-pub(crate) fn take(function: &mut Function, request: &mut Request, errors: &mut Errors) {
+/// Moves the marked parameters from the signature into `annotations`.
+pub(crate) fn take(function: &mut Function, annotations: &mut Annotations, errors: &mut Errors) {
     let mut taken = TokenStream::new();
     let mut kept = Punctuated::new();
     // rstest has a `#[context]` of its own, for a value of its own type.
-    let is_rstest = function.has_attribute(&["rstest"]);
+    let is_rstest = function.has_attribute(names::HAS_OWN_CONTEXT_PARAMETER);
     for mut input in std::mem::take(&mut function.sig.inputs).into_pairs() {
         match input.value_mut() {
             FnArg::Receiver(receiver) if receiver.attrs.iter().any(is_marker) => {
@@ -46,8 +50,8 @@ pub(crate) fn take(function: &mut Function, request: &mut Request, errors: &mut 
             }
             FnArg::Typed(param)
                 if is_rstest
-                    && compact(&param.ty).ends_with("Context")
-                    && referent(&param.ty).is_none() => {}
+                    && matches!(plain_type(&param.ty), Type::Path(ty) if last_name(&ty.path).ends_with("Context")) =>
+                {}
             FnArg::Typed(param) if param.attrs.iter().any(is_marker) => {
                 for marker in param.attrs.iter().filter(|attribute| is_marker(attribute)) {
                     if !matches!(marker.meta, Meta::Path(_)) {
@@ -66,13 +70,13 @@ pub(crate) fn take(function: &mut Function, request: &mut Request, errors: &mut 
     function.sig.inputs = kept;
     if !taken.is_empty() {
         forget_lifetimes_of(&taken, &mut function.sig);
-        request.add(Part::Params, taken);
+        annotations.add(Part::Params, taken);
     }
 }
 
-pub(crate) fn written(request: &Request) -> Vec<PatType> {
+pub(crate) fn written(annotations: &Annotations) -> Vec<PatType> {
     let inputs =
-        Punctuated::<FnArg, Token![,]>::parse_terminated.parse2(request.tokens(Part::Params));
+        Punctuated::<FnArg, Token![,]>::parse_terminated.parse2(annotations.tokens(Part::Params));
     let typed = inputs.into_iter().flatten().filter_map(|input| match input {
         FnArg::Typed(param) => Some(param),
         FnArg::Receiver(_) => None,
@@ -81,8 +85,8 @@ pub(crate) fn written(request: &Request) -> Vec<PatType> {
 }
 
 /// `take` has reported the ones that are left out.
-pub(crate) fn valid(request: &Request) -> Vec<ContextParam> {
-    written(request).into_iter().filter_map(|param| validate(param).ok()).collect()
+pub(crate) fn valid(annotations: &Annotations) -> Vec<ContextParam> {
+    written(annotations).into_iter().filter_map(|param| validate(param).ok()).collect()
 }
 
 fn referent(ty: &Type) -> Option<&syn::TypeReference> {
@@ -114,7 +118,7 @@ fn validate(param: PatType) -> Result<ContextParam> {
         let message = "a `#[context]` parameter lasts only for the call: remove `'static`, or keep the `Ref` that `context!` returns";
         return Err(Error::new_spanned(lifetime, message));
     }
-    if compact(&reference.elem) == "str" {
+    if is_just(&reference.elem, "str") {
         return Err(Error::new_spanned(
             reference,
             "a context is found by its type: wrap the text in a struct of your own",

@@ -7,8 +7,9 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Attribute, Meta, Path};
 
-use crate::args::{EntryArgs, WithArgs};
-use crate::syntax::{Errors, compact, ends_with, generate, is_named, path_names};
+use super::arguments::{EntryArgs, WithArgs};
+use crate::errors::Errors;
+use crate::syntax::{compact, ends_with, generate, is_named, path_names};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Part {
@@ -50,7 +51,7 @@ struct Written {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Request(Vec<Written>);
+pub(crate) struct Annotations(Vec<Written>);
 
 /// The attributes' arguments, parsed.
 pub(crate) struct Options {
@@ -61,7 +62,7 @@ pub(crate) struct Options {
     pub(crate) private: TokenStream,
 }
 
-impl Request {
+impl Annotations {
     pub(crate) fn parse(tokens: TokenStream) -> Self {
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
         let written = tokens.chunks(2).filter_map(|pair| {
@@ -161,7 +162,7 @@ impl Request {
     }
 }
 
-impl ToTokens for Request {
+impl ToTokens for Annotations {
     fn to_tokens(&self, output: &mut TokenStream) {
         for Written { part, span, tokens } in &self.0 {
             let names = NAMES.iter().filter(|(known, _)| known == part);

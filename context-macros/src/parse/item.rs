@@ -6,6 +6,7 @@ use syn::parse::discouraged::Speculative;
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Result, Signature, Token, Visibility, braced, token};
 
+use crate::names;
 use crate::syntax::{braces, is_named};
 
 #[derive(Clone)]
@@ -64,7 +65,7 @@ impl Function {
 
     /// Whether a runtime or a test harness calls it, rather than other code.
     pub(crate) fn is_root(&self) -> bool {
-        self.is_main() || self.has_attribute(&["main", "test", "bench", "rstest", "test_case"])
+        self.is_main() || self.has_attribute(names::ROOT_ATTRIBUTES)
     }
 
     pub(crate) fn is_destructor(&self) -> bool {
@@ -79,6 +80,14 @@ impl Function {
 }
 
 impl Item {
+    pub(crate) fn attrs(&self) -> &[Attribute] {
+        match self {
+            Self::Function(function) => &function.attrs,
+            Self::Block(block) => &block.attrs,
+            Self::Other(_) => &[],
+        }
+    }
+
     pub(crate) fn attrs_mut(&mut self) -> Option<&mut Vec<Attribute>> {
         match self {
             Self::Function(function) => Some(&mut function.attrs),

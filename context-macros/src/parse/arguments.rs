@@ -5,8 +5,8 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Expr, LitBool, Path, Result, Token, Type};
 
-use crate::syntax::{Errors, mentions};
-use crate::types::ContextType;
+use super::types::{ContextType, parse_context_type};
+use crate::errors::Errors;
 
 pub(crate) struct InitArg {
     pub(crate) stated: Option<Type>,
@@ -133,31 +133,6 @@ impl WithArgs {
             )),
         }
     }
-}
-
-pub(crate) fn parse_context_type(input: ParseStream) -> Result<Type> {
-    let span = input.span();
-    let ty: Type = input
-        .parse()
-        .map_err(|_| Error::new(span, "expected a context type, such as `Request`"))?;
-    check_context_type(&ty)?;
-    Ok(ty)
-}
-
-pub(crate) fn check_context_type(ty: &Type) -> Result<()> {
-    let message = match crate::syntax::plain_type(ty) {
-        Type::Reference(reference) if reference.lifetime.is_none() => {
-            "a context type is owned: write it without the `&`"
-        }
-        Type::TraitObject(_) | Type::Slice(_) => {
-            "a context type has a size: install and read it as `Arc<..>` or `Box<..>`"
-        }
-        _ if mentions(ty, &["impl", "_"]) => {
-            "a context is found by its type: write the type in full"
-        }
-        _ => return Ok(()),
-    };
-    Err(Error::new_spanned(ty, message))
 }
 
 /// Goes on after a bad argument, so that every mistake is reported.

@@ -3,21 +3,26 @@
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
-use crate::item::{Function, Item};
-use crate::params;
-use crate::request::Request;
-use crate::syntax::{Errors, generate};
+use crate::errors::Errors;
+use crate::parse::annotations::Annotations;
+use crate::parse::item::{Function, Item};
+use crate::parse::parameters;
+use crate::syntax::generate;
 
-pub(crate) fn without_context(item: Item, request: &Request, private: &TokenStream) -> TokenStream {
+pub(crate) fn without_context(
+    item: Item,
+    annotations: &Annotations,
+    private: &TokenStream,
+) -> TokenStream {
     match item {
-        Item::Function(function) => function_without_context(*function, request, private),
+        Item::Function(function) => function_without_context(*function, annotations, private),
         Item::Block(mut block) => {
             for member in &mut block.members {
-                let mut request = Request::default();
+                let mut annotations = Annotations::default();
                 if let Item::Function(function) = member {
-                    params::take(function, &mut request, &mut Errors::default());
+                    parameters::take(function, &mut annotations, &mut Errors::default());
                 }
-                *member = Item::Other(without_context(member.clone(), &request, private));
+                *member = Item::Other(without_context(member.clone(), &annotations, private));
             }
             block.into_token_stream()
         }
@@ -28,12 +33,12 @@ pub(crate) fn without_context(item: Item, request: &Request, private: &TokenStre
 /// Its `#[context]` parameters become locals, so that the editor still knows their types.
 pub(crate) fn function_without_context(
     mut function: Function,
-    request: &Request,
+    annotations: &Annotations,
     private: &TokenStream,
 ) -> TokenStream {
-    crate::handed::strip_unbound(&mut function.sig);
+    crate::plan::handed::strip_unbound(&mut function.sig);
     if let Ok(body) = &mut function.body {
-        let locals = params::written(request).into_iter().map(|param| {
+        let locals = parameters::written(annotations).into_iter().map(|param| {
             let (pattern, ty) = (param.pat, param.ty);
             generate!(#[allow(unused)] let #pattern: #ty = #private::unreachable();)
         });

@@ -1,0 +1,9 @@
+//! The second stage: what a function installs, reads and demands, checked for misuse.
+
+pub(crate) mod default_set;
+mod function;
+pub(crate) mod handed;
+pub(crate) mod init;
+pub(crate) mod order;
+
+pub(crate) use self::function::{Check, Entry, Plan, takes_context};
