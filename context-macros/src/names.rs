@@ -82,6 +82,118 @@ pub(crate) const UNWRAPPING: &[&str] = &["expect", "unwrap"];
 pub(crate) const POINTERS: &[&str] = &["Arc", "Box", "Rc"];
 pub(crate) const BOXED_FUTURES: &[&str] = &["BoxFuture", "LocalBoxFuture"];
 
-// Spawners and pools.
+// Spawners. They decide whether work that has no attribute inherits. The types of the parameter and
+// of the argument decide whether it can be wrapped, except at tokio's own `spawn` functions.
 
+/// An argument is bound as a whole if it is a future or a function. A closure there is a job.
+#[rustfmt::skip]
+pub(crate) const SPAWNERS: &[&str] = &[
+    "spawn", "spawn_blocking", "spawn_blocking_on", "spawn_fifo", "spawn_local", "spawn_local_on",
+    "spawn_on", "spawn_scoped",
+];
+/// Any name that starts with this binds its argument too.
+pub(crate) const SPAWN_BLOCKING: &str = "spawn_blocking";
+/// Its job is its second argument, after the scope.
+pub(crate) const SPAWN_SCOPED: &str = "spawn_scoped";
+/// The ends of paths that take an `FnOnce`, so that what it owns can be dropped in its context.
+pub(crate) const THREAD_SPAWNERS: &[&[&str]] = &[&["rayon", "spawn"], &["thread", "spawn"]];
+/// A spawned call of this has chosen its own context, and is left alone.
+pub(crate) const DETACHED: &str = "detached";
+/// When this is spawned, its closure is bound in its place.
+pub(crate) const POLL_FN: &str = "poll_fn";
+
+// Pools, whose threads run one job inside another. They only make a closure keep its own context.
+
+pub(crate) const RAYON: &str = "rayon";
+/// What rayon and its `ThreadPool` run on the pool, beside the spawners.
+pub(crate) const RAYON_FUNCTIONS: &[&str] =
+    &["broadcast", "install", "join", "join_context", "scope", "scope_fifo", "spawn_broadcast"];
+/// Not rayon's `scope`.
+pub(crate) const THREAD_SCOPE: &[&str] = &["thread", "scope"];
+/// The start of the names that take two jobs, either of which may run inside the other.
+pub(crate) const JOIN: &str = "join";
+/// The starts of the names that make a parallel iterator.
+pub(crate) const PARALLEL: &[&str] = &["into_par_iter", "par_"];
+
+// Callees that tell whether a closure should own its capture or borrow it. Either way it runs under
+// the same context and drops the same things, so a wrong match is a compile error.
+
+/// A closure that is given to a name with this in it may outlive the function. So may one that is
+/// given to the `new` of one of the `POINTERS`.
 pub(crate) const SPAWN: &str = "spawn";
+/// They ask for some `Fn` trait, as the iterator methods below do.
+#[rustfmt::skip]
+pub(crate) const COMBINATORS: &[&str] = &[
+    "and_then", "for_each_concurrent", "from_fn", "get_or_init", "get_or_insert_with",
+    "inspect_err", "is_some_and", "map_err", "map_ok", "map_or", "map_or_else", "ok_or_else",
+    "or_else", "or_insert_with", "poll_fn", "repeat_with", "successors", "then", "unfold",
+    "unwrap_or_else",
+];
+/// They take any type, so they tell the compiler nothing about a closure's kind.
+pub(crate) const CONTAINERS: &[&str] =
+    &["insert", "push", "push_back", "push_front", "replace", "send", "service_fn", "set"];
+
+// Chains. They decide only speed: a closure needs no guard if the source's type is a standard one.
+
+#[rustfmt::skip]
+pub(crate) const ADAPTERS: &[&str] = &[
+    "chain", "cloned", "copied", "enumerate", "filter", "filter_map", "flat_map", "flatten", "fuse",
+    "inspect", "map", "map_while", "peekable", "rev", "scan", "skip", "skip_while", "step_by",
+    "take", "take_while", "zip",
+];
+#[rustfmt::skip]
+pub(crate) const CONSUMERS: &[&str] = &[
+    "all", "any", "collect", "count", "find", "find_map", "fold", "for_each", "is_sorted_by",
+    "is_sorted_by_key", "last", "max", "max_by", "max_by_key", "min", "min_by", "min_by_key",
+    "next", "nth", "partition", "position", "product", "reduce", "rfind", "rfold", "rposition",
+    "sum", "try_fold", "try_for_each", "unzip",
+];
+#[rustfmt::skip]
+pub(crate) const SEQUENCE_METHODS: &[&str] = &[
+    "binary_search_by", "binary_search_by_key", "dedup_by", "dedup_by_key", "fill_with",
+    "partition_point", "resize_with", "retain", "retain_mut", "select_nth_unstable_by",
+    "select_nth_unstable_by_key", "sort_by", "sort_by_cached_key", "sort_by_key",
+    "sort_unstable_by", "sort_unstable_by_key",
+];
+
+// Returned values. They nominate one for a wrapper, so that work with no attribute inherits, and
+// types decide.
+
+pub(crate) const FUTURE: &str = "Future";
+pub(crate) const STREAM: &str = "Stream";
+/// The other bounds of an `impl Future` or `impl Stream` that a wrapper meets.
+pub(crate) const WRAPPER_KEEPS: &[&str] = &["Send", "Sync", "Unpin"];
+pub(crate) const BOX_PIN: &[&str] = &["Box", "pin"];
+pub(crate) const BOXING_METHODS: &[&str] = &["boxed", "boxed_local"];
+/// Macros whose body runs later, if it has a `yield`.
+pub(crate) const STREAM_MACROS: &[&str] = &["stream", "try_stream"];
+
+// Macros, unless the function defines one of the name.
+
+/// They use only the variables in their arguments, and take expressions whole. So a closure with
+/// one in it can still be known to capture nothing, and a closure in one can become a block.
+#[rustfmt::skip]
+pub(crate) const TRANSPARENT_MACROS: &[&str] = &[
+    "anyhow", "assert", "assert_eq", "assert_ne", "bail", "cfg", "concat", "context", "dbg",
+    "debug", "debug_assert", "debug_assert_eq", "debug_assert_ne", "ensure", "env", "eprint",
+    "eprintln", "error", "format", "format_args", "info", "join", "json", "line", "matches",
+    "panic", "pin", "print", "println", "ready", "select", "stringify", "todo", "trace", "try_join",
+    "unimplemented", "unreachable", "vec", "warn", "write", "writeln",
+];
+/// Those of them that may leave the function, as any unknown macro may.
+pub(crate) const LEAVING_MACROS: &[&str] =
+    &["bail", "panic", "todo", "unimplemented", "unreachable"];
+/// Their arguments are text or code for another program, and are left as they are.
+pub(crate) const NOT_CODE: &[&str] =
+    &["cfg", "concat", "parse_quote", "parse_quote_spanned", "quote", "quote_spanned", "stringify"];
+/// They print their argument, so it is left as it is unless a word in it has one of `HANDING_OFF`.
+pub(crate) const PRINTING: &[&str] = &["dbg", "ensure"];
+pub(crate) const HANDING_OFF: &[&str] = &["async", "par_", "spawn", "unbound"];
+/// This one prints its argument only if it is given no message.
+pub(crate) const ENSURE: &str = "ensure";
+/// If their condition is rewritten, they are given the message that quotes it as it was.
+pub(crate) const ASSERTIONS: &[&str] = &["assert", "debug_assert"];
+/// Its elements are parts of its value, as an array's are.
+pub(crate) const VEC: &str = "vec";
+/// Ours, which gives its closure a capture itself.
+pub(crate) const PINNING_MACRO: &str = "in_current_context";

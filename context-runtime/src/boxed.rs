@@ -75,6 +75,11 @@ impl Boxed {
         wrapped
     }
 
+    pub(crate) fn is_wrapper<T: ?Sized>(content: &T) -> bool {
+        // As above, the command must not see a way in which the work stays unwrapped.
+        cfg!(not(context_check)) && Self::inside(content).is_some()
+    }
+
     fn inside<T: ?Sized>(content: &T) -> Option<Arc<Mutex<Slot>>> {
         let (address, pointer_hash) = identify(content);
         let list = list_for(address);

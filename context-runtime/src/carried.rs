@@ -11,7 +11,7 @@ use pin_project_lite::pin_project;
 use crate::context::{switch_back, switch_to_merged, Winner};
 use crate::own_context;
 use crate::place::Place;
-use crate::raw::{Capture, Frame, Lease};
+use crate::raw::{Around, Capture, Frame, Lease};
 
 pin_project! {
     /// Runs and drops `inner` under the context it was made in, unless a scope covers that.
@@ -126,6 +126,14 @@ impl<F: Future> Future for Carried<F> {
         mark!(resumes::<Self>);
         let this = self.project();
         this.context.0.lend(own_context::declare::<Self>, || this.inner.poll(cx))
+    }
+}
+
+/// A wrapper with nothing in it, through which a boxed future is polled.
+impl Around for Carried<()> {
+    fn around<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        mark!(resumes::<Self>);
+        self.context.0.lend(|| {}, work)
     }
 }
 

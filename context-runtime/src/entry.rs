@@ -14,6 +14,7 @@ use crate::place::Place;
 use crate::proof::{ContextValue, TypeList};
 use crate::raw::{covering, Capture, Covers, Effect, Frame, Lease, Link, Ref};
 use crate::scoped::{Policy, Scoped};
+use crate::startup::InitPlaces;
 
 /// Whether an entry has the `isolate` option.
 pub trait Isolation {
@@ -135,9 +136,16 @@ impl PlainEntry {
         }
     }
 
+    /// For a spawned job, which installs nothing. The scope covers nothing new, but tells start-up
+    /// closures that the context is meant for them.
+    #[inline]
+    pub fn open(self: Pin<&mut Self>) {
+        self.into_ref().project_ref().link.push();
+    }
+
     #[inline]
     pub fn enter(self: Pin<&mut Self>) -> Restored {
-        self.into_ref().project_ref().link.push();
+        self.open();
         Restored::to(Lease::new(Frame::current(), Place::current()).make_current())
     }
 }
@@ -156,6 +164,14 @@ pub fn install<T: ContextValue>(value: T) {
     replace_context(Lease::current_with(value));
 }
 
+/// Comes before an `init` that makes closures. `is_for_all` is whether every request may call them,
+/// as those of `main` and of a `global` value.
+pub fn start_init<T: 'static>(is_for_all: bool) {
+    let place = if is_for_all { Place::fresh_for_main() } else { Place::fresh() };
+    let places = InitPlaces::current_with(TypeId::of::<T>(), place);
+    replace_context(Lease::new(Frame::current().with(places), place));
+}
+
 /// Installs a value that another scope already holds.
 pub fn install_shared<T: ContextValue>(value: impl Into<Ref<T>>) {
     mark!(installs::<T>);
@@ -168,7 +184,8 @@ pub fn install_shared<T: ContextValue>(value: impl Into<Ref<T>>) {
 pub fn isolate<L: TypeList>() {
     mark!(isolates::<L>);
     let frame = Frame::current();
-    let kept = frame.values().filter(|value| L::contains(value.type_id()));
+    let is_kept = |ty| L::contains(ty) || ty == TypeId::of::<InitPlaces>();
+    let kept = frame.values().filter(|value| is_kept(value.type_id()));
     replace_context(Lease::fresh(Frame::gather(kept)));
 }
 

@@ -67,12 +67,16 @@ mod boxed;
 #[doc(hidden)]
 mod carried;
 #[doc(hidden)]
+mod chain;
+#[doc(hidden)]
 mod context;
 mod defaults;
 #[doc(hidden)]
 mod entry;
 mod envelope;
 mod executor;
+#[doc(hidden)]
+mod expected;
 mod handover;
 #[doc(hidden)]
 mod hint;
@@ -91,9 +95,13 @@ mod probe;
 mod proof;
 mod raw;
 mod read;
+#[doc(hidden)]
+mod returned;
 mod scope;
 #[doc(hidden)]
 mod scoped;
+#[doc(hidden)]
+mod separate;
 mod snapshot;
 mod spawn;
 #[doc(hidden)]

@@ -10,10 +10,9 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use crate::boxed::{Boxed, Polls};
-use crate::entry::{Isolation, Returning};
+use crate::entry::Isolation;
 use crate::handover::{Handed, Handover, Reuse};
 use crate::raw::Rebox;
-use crate::scoped::Scoped;
 
 /// The first step for a closure, whose wrapper only the macro can write.
 #[derive(Clone, Debug)]
@@ -87,10 +86,6 @@ impl<F: Future> Receive<F> {
     /// Boxed, or the entry's future would have to make room for a `Handover` twice.
     pub fn future(&self, future: F) -> ReceivedFuture<F> {
         ReceivedFuture(Box::pin(Handed::new(Handover::current(), future)))
-    }
-
-    pub fn returned(&self, policy: Returning, future: F) -> Scoped<F, Returning> {
-        policy.wrap(future)
     }
 }
 
@@ -172,10 +167,6 @@ impl<T> Deref for Receive<T> {
 impl Otherwise {
     pub fn future<T>(&self, other: T) -> Untouched<T> {
         Untouched(other)
-    }
-
-    pub fn returned<T>(&self, _: Returning, other: T) -> T {
-        other
     }
 
     pub fn box_again<P, Q>(&self, _: Call, _: Reuse, work: P, _: impl FnOnce(P, Boxed) -> Q) -> P {

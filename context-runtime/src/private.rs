@@ -1,5 +1,6 @@
 //! What generated code calls. None of it is public API, and all of it is safe to misuse.
 
+pub use core::convert::identity;
 pub use core::future::Future;
 pub use core::marker::PhantomData;
 pub use core::pin::pin;
@@ -7,18 +8,18 @@ pub use std::boxed::Box;
 
 pub use context_macros::{apply, declare_default_context, pin_closure};
 
-pub use crate::__block as block;
 pub use crate::bound::pin_future;
 pub use crate::carried::Carried;
+pub use crate::chain::{source, Chain};
 pub use crate::entry::{
-    install, install_shared, isolate, make_global, start_main, Entry, Inheriting, Isolated,
-    PlainEntry, Returning,
+    install, install_shared, isolate, make_global, start_init, start_main, Entry, Inheriting,
+    Isolated, PlainEntry, Returning,
 };
+pub use crate::expected::{Asked, Expected};
 pub use crate::handover::Reuse;
 pub use crate::hint::{consume, unreachable, Never, Signature};
 pub use crate::job::Offered;
 pub use crate::parameters::{receive, Call, Concrete};
-pub use crate::probe::{probe, Chain};
 pub use crate::proof::{
     prove, AddToTheTraitsContextList, Caller, ContextValue, DefaultSet, Has, InScope,
     IsGuessedType, Itself, ListTheSameTypesAsTheTrait, Needs, Present, Proofs, SingleDefault,
@@ -26,8 +27,11 @@ pub use crate::proof::{
 };
 pub use crate::raw::Capture;
 pub use crate::read::{read, Held};
+pub use crate::returned::{returned, Keeping};
+pub use crate::separate::Separate;
 pub use crate::spawn::{bind_job, bind_task};
 pub use crate::startup::{Origin, RequestMark};
+pub use crate::{__block as block, __expecting as expecting, __spawned as spawned};
 
 /// A block from this crate's edition, in which the temporaries of the last expression live to the
 /// end of the enclosing statement, just as they would without the block.

@@ -1,194 +1,146 @@
-//! Decisions that a macro can't make from names alone, left to method lookup.
+//! What to do with an argument of a function that is named like `spawn`. Types decide.
 //!
-//! Each probe has an inherent method for the types that it recognises, and dereferences to a
-//! fallback with a method of the same name for the rest.
+//! Each probe has a `bind` for the types that it recognises, and dereferences to the next probe, so
+//! method lookup takes the first that fits.
 
-use std::collections::VecDeque;
 use std::future::Future;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::pin::Pin;
 
-use crate::raw::Capture;
-use crate::spawn::{bind_job, bind_task, Task};
+use crate::expected::{AnotherTask, Expected, Fixed, Open};
+use crate::hint::Never;
+use crate::raw::Rebox;
+use crate::spawn::{bind_boxed, bind_task, Task};
 
-#[derive(Debug)]
-pub struct Probe<T: ?Sized>(PhantomData<T>);
-
-#[inline]
-pub fn probe<T: ?Sized>(_: &T) -> Probe<T> {
-    Probe(PhantomData)
+/// `$argument`, bound to the current context if it is work and the callee can take it so.
+///
+/// `$wrap` binds a function without arguments. Only a closure that is written where the function's
+/// type is known can be `Fn` or `FnOnce` just as that is.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __spawned {
+    ($probe:ident, $argument:expr, $wrap:expr) => {
+        $crate::__expecting!(
+            __expected,
+            match __expected.answer().take($argument) {
+                __argument => {
+                    let __given = $crate::__private::Expected::UNKNOWN;
+                    $crate::__private::Asked::like(&__argument, $crate::__ask!(__given));
+                    __expected.answer().$probe(__given, &__argument).bind(__argument, $wrap)
+                }
+            }
+        )
+    };
 }
 
-impl<T: Iterator> Probe<T> {
-    pub fn iterator(&self) -> InPlace {
-        InPlace
-    }
+/// Declares a probe, and the one to try after it.
+macro_rules! probe {
+    ($(#[$doc:meta])* $name:ident => $next:ident) => {
+        $(#[$doc])*
+        #[derive(Debug)]
+        pub struct $name<T>(PhantomData<fn() -> T>);
+
+        impl<T> Deref for $name<T> {
+            type Target = $next<T>;
+
+            #[inline]
+            fn deref(&self) -> &$next<T> {
+                &$next(PhantomData)
+            }
+        }
+    };
 }
 
-impl<T: Sequence + ?Sized> Probe<T> {
-    pub fn sequence(&self) -> InPlace {
-        InPlace
-    }
+probe! {
+    /// For a callee that takes any type: first the types that had better stay as they are.
+    AnyWork => Unboxed
 }
-
-// A callee may want this very type, so it must not be wrapped.
-impl<P> Probe<Pin<P>> {
-    pub fn task(&self) -> Leave {
-        Leave
-    }
-}
-
-impl<T: ?Sized> Probe<Box<T>> {
-    pub fn job(&self) -> Leave {
-        Leave
-    }
-}
-
-#[derive(Debug)]
-pub struct Unboxed<T: ?Sized>(PhantomData<T>);
-
-impl<T: ?Sized> Deref for Probe<T> {
-    type Target = Unboxed<T>;
-
-    fn deref(&self) -> &Unboxed<T> {
-        &Unboxed(PhantomData)
-    }
-}
-
-impl<T: Future> Unboxed<T> {
-    pub fn task(&self) -> BindTask {
-        BindTask
-    }
-}
-
-impl<T: FnOnce() -> R, R> Unboxed<T> {
-    pub fn job(&self) -> BindJob {
-        BindJob
-    }
+probe!(Unboxed => Callable);
+probe!(Callable => Other);
+probe! {
+    /// For a callee that takes only this type.
+    SameType => Other
 }
 
 #[derive(Debug)]
-pub struct Unknown;
+pub struct Other<T>(PhantomData<fn() -> T>);
 
-impl<T: ?Sized> Deref for Unboxed<T> {
-    type Target = Unknown;
-
-    fn deref(&self) -> &Unknown {
-        &Unknown
-    }
-}
-
-impl Unknown {
-    pub fn iterator(&self) -> Anywhere {
-        Anywhere
-    }
-
-    pub fn sequence(&self) -> Anywhere {
-        Anywhere
-    }
-
-    pub fn task(&self) -> Leave {
-        Leave
-    }
-
-    pub fn job(&self) -> Leave {
-        Leave
-    }
-}
-
-#[derive(Debug)]
-pub struct Leave;
-#[derive(Debug)]
-pub struct BindTask;
-#[derive(Debug)]
-pub struct BindJob;
-
-impl Leave {
+impl Open {
     #[inline]
-    pub fn apply<T>(self, argument: T) -> T {
-        argument
+    pub fn work<G, T>(&self, _: Expected<G>, _: &T) -> AnyWork<G> {
+        AnyWork(PhantomData)
+    }
+
+    /// For `thread::spawn`, whose argument is a job even if its type is not known yet.
+    #[inline]
+    pub fn job<G, T>(&self, _: Expected<G>, _: &T) -> Callable<T> {
+        Callable(PhantomData)
     }
 }
 
-impl BindTask {
+impl<F> AnotherTask<F> {
     #[inline]
-    pub fn apply<F: Future>(self, task: F) -> Task<F> {
+    pub fn work<G>(&self, _: Expected<G>, _: &F) -> Unboxed<F> {
+        Unboxed(PhantomData)
+    }
+}
+
+impl<E> Fixed<E> {
+    #[inline]
+    pub fn work<G>(&self, _: Expected<G>, _: &E) -> SameType<E> {
+        SameType(PhantomData)
+    }
+
+    #[inline]
+    pub fn job<G>(&self, _: Expected<G>, _: &E) -> SameType<E> {
+        SameType(PhantomData)
+    }
+}
+
+macro_rules! leave {
+    ($([$($generics:tt)*] $probe:ty;)*) => {$(
+        impl<$($generics)*> $probe {
+            #[inline]
+            pub fn bind<A, W>(&self, argument: A, _: impl FnOnce(fn()) -> W) -> A {
+                argument
+            }
+        }
+    )*};
+}
+
+leave! {
+    // The argument's type is not known yet.
+    [] AnyWork<Never>;
+    // A wrapper's destructor would make these borrows last longer.
+    [T: ?Sized] AnyWork<&mut T>;
+    [T: ?Sized] AnyWork<Pin<&mut T>>;
+    [T] Other<T>;
+}
+
+macro_rules! box_again {
+    ($($probe:ident)*) => {$(
+        impl<F: Rebox + ?Sized> $probe<Pin<Box<F>>> {
+            #[inline]
+            pub fn bind<W>(&self, task: Pin<Box<F>>, _: impl FnOnce(fn()) -> W) -> Pin<Box<F>> {
+                bind_boxed(task)
+            }
+        }
+    )*};
+}
+
+box_again!(AnyWork SameType);
+
+impl<F: Future> Unboxed<F> {
+    #[inline]
+    pub fn bind<W>(&self, task: F, _: impl FnOnce(fn()) -> W) -> Task<F> {
         bind_task(task)
     }
 }
 
-impl BindJob {
+impl<F: FnOnce() -> R, R> Callable<F> {
     #[inline]
-    pub fn apply<F: FnOnce() -> R, R>(self, job: F) -> impl FnOnce() -> R {
-        bind_job(job)
-    }
-}
-
-/// Standard collections, whose `sort_by`, `retain` and so on call the closure before they return.
-pub trait Sequence {}
-impl<T> Sequence for [T] {}
-impl<T, const N: usize> Sequence for [T; N] {}
-impl<T> Sequence for Vec<T> {}
-impl<T> Sequence for VecDeque<T> {}
-impl<S: Sequence + ?Sized> Sequence for &S {}
-impl<S: Sequence + ?Sized> Sequence for &mut S {}
-impl<S: Sequence + ?Sized> Sequence for Box<S> {}
-
-/// Where a chain of calls runs its closures.
-pub trait Runs {
-    type Capture;
-    fn capture() -> Self::Capture;
-}
-
-/// Before the chain ends and on this thread, so they need no capture. Not `Copy`, so that a
-/// closure takes it in the same way as a real capture.
-#[derive(Clone, Debug)]
-pub struct InPlace;
-#[derive(Debug)]
-pub struct Anywhere;
-
-impl InPlace {
-    #[inline]
-    pub fn enter(&self) -> Self {
-        Self
-    }
-}
-
-impl Runs for InPlace {
-    type Capture = Self;
-
-    #[inline]
-    fn capture() -> Self {
-        Self
-    }
-}
-
-impl Runs for Anywhere {
-    type Capture = Capture;
-
-    #[inline]
-    fn capture() -> Capture {
-        Capture::now()
-    }
-}
-
-/// Carries a probe's answer, as a type, from a chain's receiver to its closures.
-#[derive(Debug)]
-pub struct Chain<R>(PhantomData<R>);
-
-impl<R: Runs> Chain<R> {
-    #[inline]
-    pub fn unknown() -> Self {
-        Self(PhantomData)
-    }
-
-    #[inline]
-    pub fn runs(&self, _: R) {}
-
-    #[inline]
-    pub fn capture(&self) -> R::Capture {
-        mark!(captures);
-        R::capture()
+    pub fn bind<W>(&self, job: F, wrap: impl FnOnce(F) -> W) -> W {
+        wrap(job)
     }
 }

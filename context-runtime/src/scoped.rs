@@ -12,7 +12,7 @@ use pin_project_lite::pin_project;
 
 use crate::own_context;
 use crate::place::Place;
-use crate::raw::{Capture, Covers, Effect, Frame, Lease, Link};
+use crate::raw::{Around, Capture, Covers, Effect, Frame, Lease, Link};
 
 pub trait Policy {
     /// For `Debug`.
@@ -157,6 +157,13 @@ impl<F: Future, P: Policy> Future for Scoped<F, P> {
             }
             poll
         })
+    }
+}
+
+/// A scope with nothing in it, through which a boxed future is polled.
+impl<P: Policy + Send + Sync + Unpin + 'static> Around for Scoped<(), P> {
+    fn around<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        self.run_mut(|()| work())
     }
 }
 

@@ -10,10 +10,11 @@ use pin_project_lite::pin_project;
 #[cfg(feature = "tokio")]
 use tokio::task::JoinHandle;
 
+use crate::boxed::Boxed;
 use crate::job::Offer;
 use crate::own_context;
 use crate::place::Place;
-use crate::raw::{Capture, Covers, Effect, Frame, Link};
+use crate::raw::{Capture, Covers, Effect, Frame, Link, Rebox};
 use crate::scoped::{Policy, Scoped};
 
 /// Runs a spawned closure under the current context, and there drops what it owns.
@@ -37,6 +38,22 @@ pub fn bind_job<F: FnOnce() -> R, R>(job: F) -> impl FnOnce() -> R {
 pub fn bind_task<F: Future>(task: F) -> Task<F> {
     mark!(wraps::<Scoped<F, Spawned>>);
     Task { scoped: Scoped::here(Spawned, task), is_first_poll: true }
+}
+
+/// The same for a boxed future that must keep its type.
+///
+/// An executor may spawn one box again each time it is woken. The first wrapper would win over any
+/// later one, so none is added, and the box does not grow.
+pub(crate) fn bind_boxed<F: Rebox + ?Sized>(task: Pin<Box<F>>) -> Pin<Box<F>> {
+    fn scope() -> Scoped<(), Spawned> {
+        mark!(wraps::<Scoped<(), Spawned>>);
+        Scoped::here(Spawned, ())
+    }
+
+    if Boxed::is_wrapper(&*task) {
+        return task;
+    }
+    F::rebox_once(task, scope)
 }
 
 /// Goes on in the spawner's place, whatever scope its executor happens to run in.

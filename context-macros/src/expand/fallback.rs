@@ -42,7 +42,7 @@ pub(crate) fn function_without_context(
             let (pattern, ty) = (param.pat, param.ty);
             generate!(#[allow(unused)] let #pattern: #ty = #private::unreachable();)
         });
-        let content = crate::carry::strip_unbound(body.content.clone());
+        let content = crate::syntax::strip_unbound(body.content.clone());
         body.content = generate!(#(#locals)* #content);
     }
     function.into_token_stream()

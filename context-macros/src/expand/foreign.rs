@@ -12,7 +12,7 @@ use syn::{Block, Expr, ExprAsync, Pat, Signature, Stmt};
 use super::future::{in_async_block, wrap};
 use super::handed;
 use super::prelude::{Prelude, after_prelude};
-use crate::carry::{self, Surroundings};
+use crate::carry::{self, Role};
 use crate::parse::item::Body;
 use crate::plan::Plan;
 use crate::plan::handed::HandedParam;
@@ -104,10 +104,9 @@ struct AsyncTraitMethod<'a> {
 impl AsyncTraitMethod<'_> {
     fn rewrite(&self, block: &Block) -> TokenStream {
         let body = as_body(block);
-        let mut surroundings = Surroundings::new(self.sig, self.plan);
-        surroundings.returns_directly = false;
-        let carried = carry::body(body.content.clone(), &surroundings);
-        let prelude = Prelude::new(self.plan, &self.sig.ident).statements();
+        let prelude = Prelude::new(self.plan, self.sig);
+        let carried = carry::body(body.content.clone(), &prelude.surroundings(Role::InnerFuture));
+        let prelude = prelude.statements();
         let references = self.undeclared.iter().map(|param| param.declare(&param.name));
         let prelude = quote!(#(#references)* #prelude);
         let renamed_self = |ident: &Ident| {

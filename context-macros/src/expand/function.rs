@@ -6,7 +6,7 @@ use syn::{FnArg, ReturnType, Signature, Visibility};
 
 use super::prelude::{Prelude, after_prelude};
 use super::{docs, dynamic, foreign, future, handed, proof};
-use crate::carry::{self, Surroundings};
+use crate::carry::{self, Role};
 use crate::names;
 use crate::parse::annotations::Annotations;
 use crate::parse::item::{Body, Function};
@@ -90,12 +90,10 @@ fn rewrite(function: &mut Function, plan: &Plan, keep_signature: bool) {
 }
 
 fn plain_body(sig: &mut Signature, body: &Body, plan: &Plan) -> TokenStream {
-    let prelude = Prelude::new(plan, &sig.ident);
-    let reread = |block: &syn::Block, is_free: &dyn Fn(&Ident) -> bool| {
-        prelude.read_params_in(block, is_free)
-    };
-    let mut surroundings = Surroundings::new(sig, plan);
-    surroundings.returned_future_prelude = Some(&reread);
+    let prelude = Prelude::new(plan, sig);
+    let read_again = |names: &[Ident]| prelude.read_again(|name| names.contains(name));
+    let mut surroundings = prelude.surroundings(Role::Body);
+    surroundings.read_params = Some(&read_again);
     let carried = carry::body(body.content.clone(), &surroundings);
     let (open_scope, statements) = (prelude.open_scope(), prelude.statements());
     // The outer copy of a parameter is unused if only the returned future reads it.

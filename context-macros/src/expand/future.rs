@@ -6,7 +6,7 @@ use syn::{FnArg, Pat, PatType, ReturnType, Signature, Type, TypeParamBound};
 
 use super::handed;
 use super::prelude::{Prelude, after_prelude};
-use crate::carry::{self, Surroundings};
+use crate::carry::{self, Role};
 use crate::parse::item::Body;
 use crate::plan::Plan;
 use crate::syntax::{
@@ -18,9 +18,10 @@ use crate::syntax::{
 /// Turns `async fn` into `fn -> impl Future`, so that the context is captured at the call.
 pub(super) fn capture_at_call(sig: &mut Signature, body: &Body, plan: &Plan) -> TokenStream {
     let private = &plan.private;
-    let carried = carry::body(body.content.clone(), &Surroundings::new(sig, plan));
+    let prelude = Prelude::new(plan, sig);
+    let carried = carry::body(body.content.clone(), &prelude.surroundings(Role::Body));
     let hint = return_hint(&sig.output, private);
-    let prelude = Prelude::new(plan, &sig.ident).statements();
+    let prelude = prelude.statements();
     let arguments = move_arguments(sig, plan);
     let at_call = handed::at_call(sig, plan);
     let mut content = after_prelude(generate!(#hint #arguments #prelude), carried, body);
@@ -96,8 +97,9 @@ pub(super) fn in_async_block(
     plan: &Plan,
     hint: TokenStream,
 ) -> TokenStream {
-    let carried = carry::body(body.content.clone(), &Surroundings::new(sig, plan));
-    let prelude = Prelude::new(plan, &sig.ident).statements();
+    let prelude = Prelude::new(plan, sig);
+    let carried = carry::body(body.content.clone(), &prelude.surroundings(Role::Body));
+    let prelude = prelude.statements();
     after_prelude(generate!(#hint #prelude), carried, body)
 }
 

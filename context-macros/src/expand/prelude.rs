@@ -1,30 +1,49 @@
 //! The statements that run before a function's body.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote_spanned};
+use quote::quote_spanned;
+use syn::{Signature, Type};
 
 use super::default_set::check_single;
 use super::handed;
 use super::proof::{call_at, list_of};
-use crate::carry;
+use crate::carry::{self, Rewritten, Role, Surroundings};
 use crate::parse::item::Body;
 use crate::parse::parameters::ContextParam;
 use crate::parse::types::ContextType;
 use crate::plan::default_set;
 use crate::plan::init::{Init, TypeSource};
 use crate::plan::{Check, Entry, Plan};
-use crate::syntax::{braces, first_span, generate, generate_at, mentions_variable};
+use crate::syntax::{braces, first_span, generate, generate_at, mentions_variable, type_list};
 
 pub(super) struct Prelude<'a> {
     plan: &'a Plan,
+    sig: &'a Signature,
     /// The function's path, for the panic when a value is missing.
     function: TokenStream,
 }
 
 impl<'a> Prelude<'a> {
-    pub(super) fn new(plan: &'a Plan, name: &Ident) -> Self {
-        let name = format!("::{name}");
-        Self { plan, function: generate!(::core::concat!(::core::module_path!(), #name)) }
+    pub(super) fn new(plan: &'a Plan, sig: &'a Signature) -> Self {
+        let name = format!("::{}", sig.ident);
+        Self { plan, sig, function: generate!(::core::concat!(::core::module_path!(), #name)) }
+    }
+
+    /// What `carry` needs to know of the function.
+    pub(super) fn surroundings(&self, role: Role) -> Surroundings<'a> {
+        let Plan { private, params, handed, granted, entry, .. } = self.plan;
+        let mut surroundings = Surroundings::new(self.sig, private.clone(), role);
+        surroundings.context_params = params.iter().flat_map(ContextParam::names).collect();
+        surroundings.job_params =
+            handed.iter().filter(|param| param.is_job()).map(|param| param.name.clone()).collect();
+        surroundings.has_proof = !granted.is_empty();
+        surroundings.entry_policy = entry.as_ref().map(|entry| {
+            let types: Vec<&Type> = entry.inits.iter().map(|init| &init.ty).collect();
+            let (installed, isolation) =
+                (type_list(&types, generate!(())), entry.isolation(private));
+            generate!(#private::Returning::new::<#installed>(#isolation))
+        });
+        surroundings
     }
 
     /// Opens the scope of a plain entry. An async one's is its future.
@@ -47,14 +66,9 @@ impl<'a> Prelude<'a> {
         generate!(#check #installs #params)
     }
 
-    /// Reads the parameters that `tokens` may use, again.
-    pub(super) fn read_params_in(
-        &self,
-        tokens: &impl ToTokens,
-        wanted: impl Fn(&Ident) -> bool,
-    ) -> TokenStream {
-        let is_used = |name: &Ident| wanted(name) && mentions_variable(tokens, name);
-        let used = self.plan.params.iter().filter(|param| param.names().iter().any(is_used));
+    /// Reads the parameters that have such a name, for code that can't use the body's.
+    pub(super) fn read_again(&self, is_used: impl Fn(&Ident) -> bool) -> TokenStream {
+        let used = self.plan.params.iter().filter(|param| param.names().iter().any(&is_used));
         self.read_params(used, |_| true)
     }
 
@@ -110,7 +124,7 @@ impl<'a> Prelude<'a> {
 
     fn install_all(&self, entry: &Entry) -> TokenStream {
         let private = &self.plan.private;
-        let installs = entry.inits.iter().map(|init| self.install(init));
+        let installs = entry.inits.iter().map(|init| self.install(init, entry));
         let globals = entry
             .inits
             .iter()
@@ -133,9 +147,14 @@ impl<'a> Prelude<'a> {
         generate!(#(#assumed)* #(#installs)* #(#globals)* #isolate #main #handed)
     }
 
-    fn install(&self, init: &Init) -> TokenStream {
+    fn install(&self, init: &Init, entry: &Entry) -> TokenStream {
         let (private, Init { ty, expr, source }) = (&self.plan.private, init);
         let span = first_span(expr);
+        let params = self.read_again(|name| mentions_variable(expr, name));
+        let Rewritten { capture, code: expr, carries_closures, .. } =
+            carry::init(expr, &self.surroundings(Role::Init));
+        let is_for_all = self.plan.is_main || entry.global;
+        let start = carries_closures.then(|| generate!(#private::start_init::<#ty>(#is_for_all);));
         let call = match source {
             TypeSource::Shared => generate_at!(span=> #private::install_shared::<#ty>(#expr)),
             _ if *source == TypeSource::Stated || init.needs_expected_type() => {
@@ -146,8 +165,7 @@ impl<'a> Prelude<'a> {
             }
         };
         let check = (*source == TypeSource::Default).then(|| check_single(span, private));
-        let params = self.read_params_in(expr, |_| true);
-        generate!({ #check #params #call; })
+        generate!({ #check #start #params #capture #call; })
     }
 }
 
@@ -157,10 +175,10 @@ impl<'a> Prelude<'a> {
 /// prelude's locals in every edition, as they are before a function's parameters.
 pub(super) fn after_prelude(
     prelude: TokenStream,
-    carried: carry::Carried,
+    rewritten: Rewritten,
     body: &Body,
 ) -> TokenStream {
-    let carry::Carried { capture, statements, .. } = carried;
+    let Rewritten { capture, code: statements, .. } = rewritten;
     if prelude.is_empty() && capture.is_empty() {
         return statements;
     }

@@ -96,3 +96,9 @@ pub(crate) fn compact(tokens: &impl ToTokens) -> String {
     }
     text
 }
+
+/// Whether two equal names at these spans are the same variable. `macro_rules!` keeps its own
+/// variables apart from its caller's, and a stable compiler shows that only in a span's `Debug`.
+pub(crate) fn has_same_hygiene(first: Span, second: Span) -> bool {
+    format!("{first:?}") == format!("{:?}", first.resolved_at(second))
+}

@@ -5,6 +5,7 @@ use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{ReturnType, Type};
 
+use super::tokens::{flatten, is_punct, is_word};
 use super::tree::plain_type;
 
 /// Like `quote!`, with hygienic locals, this crate's edition, and no lints.
@@ -97,4 +98,23 @@ pub(crate) fn split_crate(input: TokenStream) -> (TokenStream, TokenStream) {
         |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ';');
     let krate: TokenStream = tokens.by_ref().take_while(|token| !is_separator(token)).collect();
     (generate!(#krate::__private), tokens.collect())
+}
+
+/// Removes every `#[unbound]`.
+pub(crate) fn strip_unbound(tokens: TokenStream) -> TokenStream {
+    let mut output: Vec<TokenTree> = Vec::new();
+    for token in tokens {
+        let TokenTree::Group(group) = token else {
+            output.push(token);
+            continue;
+        };
+        let is_marker = output.last().is_some_and(|last| is_punct(last, '#'))
+            && matches!(&flatten(&group)[..], [word] if is_word(word, "unbound"));
+        if is_marker {
+            output.pop();
+        } else {
+            output.push(regroup(&group, strip_unbound(group.stream())));
+        }
+    }
+    output.into_iter().collect()
 }

@@ -3,6 +3,7 @@
 use std::future::Future;
 use std::mem::transmute;
 use std::pin::Pin;
+use std::ptr;
 use std::task::{Context, Poll};
 
 /// What a wrapper does with each poll of the future inside it, and with its drop.
@@ -35,6 +36,9 @@ impl<F: ?Sized, A: Around> Drop for Wrapper<F, A> {
 /// parameter of the type `BoxFuture<'a, T>` does not imply.
 pub trait Rebox {
     fn rebox(future: Pin<Box<Self>>, hook: impl Around) -> Pin<Box<Self>>;
+
+    /// Does nothing to a box that this very function has returned.
+    fn rebox_once<A: Around>(future: Pin<Box<Self>>, hook: fn() -> A) -> Pin<Box<Self>>;
 }
 
 macro_rules! rebox {
@@ -48,6 +52,19 @@ macro_rules! rebox {
                 // as long as that box would have been. `T` stays in the type, so an output can be
                 // used no longer than before.
                 unsafe { transmute(wrapped) }
+            }
+
+            // A `dyn Future` can't be downcast, so this compares vtables. One type may have several
+            // of those, which at worst costs another wrapper. Not inlined, so that it seldom does.
+            #[inline(never)]
+            fn rebox_once<A: Around>(future: Pin<Box<Self>>, hook: fn() -> A) -> Pin<Box<Self>> {
+                let given: *const (dyn Future<Output = T> $(+ $marker)* + '_) = &*future;
+                let wrapper: *const (dyn Future<Output = T> $(+ $marker)* + '_) =
+                    ptr::null::<Wrapper<Self, A>>();
+                if cfg!(not(context_check)) && ptr::eq(given, wrapper.with_addr(given.addr())) {
+                    return future;
+                }
+                Self::rebox(future, hook())
             }
         }
     };

@@ -15,7 +15,7 @@ pub(crate) use self::bounds::{Callable, Kind};
 use self::parameter::Parameter;
 pub(crate) use self::work::{Borrow, Closure, Owner, Reuse, Work};
 use crate::plan::init::Init;
-use crate::syntax::{cfg_attributes, mentions_variable};
+use crate::syntax::{cfg_attributes, is_unbound, mentions_variable};
 
 pub(crate) struct HandedParam {
     /// Among the signature's inputs.
@@ -29,10 +29,6 @@ impl HandedParam {
     pub(crate) fn is_job(&self) -> bool {
         matches!(&self.work, Work::Closure(closure) if closure.is_job)
     }
-}
-
-fn is_unbound(attribute: &syn::Attribute) -> bool {
-    attribute.path().is_ident("unbound")
 }
 
 pub(crate) fn strip_unbound(sig: &mut Signature) {

@@ -102,7 +102,7 @@ impl Parameter<'_> {
             (true, true) => Reuse::Stored,
         };
         let gives_future = self.gives_future(&callable, uses);
-        let is_job = !uses.is_only_called && gives_to_pool(self.body, self.name);
+        let is_job = !uses.is_only_called && gives_to_pool(self.sig, self.body, self.name);
         Some(Work::Closure(Box::new(Closure {
             callable,
             owner,

@@ -3,8 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use syn::Expr;
 
-use super::closures::{block_expr, consume, prepend_to_body};
-use crate::syntax::return_hint;
+use super::code::{consume, prepend_to_body, wrap_async_body};
 use crate::syntax::{first_span, generate, generated_at, last_span, plain_expr_mut, split_crate};
 
 pub(crate) fn pin_closure(input: TokenStream) -> TokenStream {
@@ -23,16 +22,15 @@ pub(crate) fn pin_closure(input: TokenStream) -> TokenStream {
     // The compiler names this variable when it finds that the closure can be called only once.
     let pinned =
         Ident::new("context_unless_the_closure_is_move", generated_at(first_span(closure)));
-    let (end, consume) =
-        (last_span(&closure.body), closure.capture.is_none().then(|| consume(&pinned, &private)));
+    let end = last_span(&closure.body);
+    let consume = closure.capture.is_none().then(|| consume(&pinned, &private));
     if closure.asyncness.is_some() {
-        let hint = matches!(closure.output, syn::ReturnType::Type(..))
-            .then(|| return_hint(&closure.output, &private));
-        prepend_to_body(closure, end, generate!(#hint));
-        let body = &closure.body;
-        *closure.body = block_expr(
+        wrap_async_body(
+            closure,
             end,
-            generate!({ #consume #private::pin_future(&#pinned, async #body).await }),
+            TokenStream::new(),
+            &private,
+            |body| generate!({ #consume #private::pin_future(&#pinned, async #body).await }),
         );
     } else {
         prepend_to_body(closure, end, generate!(#consume let __restored = #pinned.enter_job();));

@@ -1,0 +1,122 @@
+//! Closures and async blocks, and how a closure holds its capture.
+
+use syn::{ExprAsync, ExprClosure, Pat, Type};
+
+use super::position::{Position, Site};
+use super::state::Decider;
+use crate::carry::decisions::{BodyId, Carry, Hold, Node, Step, Wrapper};
+use crate::names::PRIMITIVES;
+use crate::syntax::{any_ident, has_borrow, last_span, may_call, starts_uppercase};
+
+impl Decider<'_> {
+    pub(super) fn async_block(&mut self, node: Node, future: &ExprAsync, at: Position) {
+        let is_move = future.capture.is_some();
+        let body = self.deferred(node, (is_move, false), |this| {
+            this.block(&future.block, Position::default());
+        });
+        // One that is awaited on the spot can't run anywhere else, and a spawned one is bound.
+        if at.site != Site::Called {
+            self.push_unless_frozen(node, Step::Wrap(Wrapper::Future));
+        }
+        if is_move && at.result.is_returned && self.surroundings.read_params.is_some() {
+            self.decisions.bodies[body].rereads = self.facts[body].context_params.clone();
+        }
+    }
+
+    pub(super) fn closure(&mut self, node: Node, closure: &ExprClosure, mut at: Position) {
+        let (is_move, is_async) = (closure.capture.is_some(), closure.asyncness.is_some());
+        let id = self.deferred(node, (is_move, true), |this| {
+            closure.inputs.iter().for_each(|input| this.bind(input));
+            this.expr(&closure.body, Position::default());
+        });
+        let (facts, body) = (&mut self.facts[id], &mut self.decisions.bodies[id]);
+        let captures_nothing = facts.captured.is_empty();
+        // An operator on a type of the user's is a call.
+        let has_own_type =
+            types(closure).any(|ty| any_ident(ty, |it| starts_uppercase(&it.to_string())));
+        facts.is_inert =
+            !(is_async || may_call(&closure.body) || (facts.has_operator && has_own_type));
+        facts.is_async = is_async;
+        facts.can_become_plain = is_async && captures_nothing && can_become_plain(closure, at.site);
+        body.end = Some(last_span(&closure.body));
+        (body.host, body.may_outlive) = (at.host, matches!(at.site, Site::Pinned | Site::Thread));
+
+        let only_looks_like_one = !is_async && facts.awaits > 0;
+        if only_looks_like_one {
+            self.facts[self.now.body].awaits += 1;
+        }
+        let is_plain_job = !is_async && closure.inputs.is_empty();
+        at.site = match at.site {
+            _ if self.now.is_frozen || only_looks_like_one => return,
+            _ if captures_nothing && self.stays_pointer(node, id, at) => return,
+            Site::Pinned | Site::Variable => return,
+            Site::Called if !is_async => return,
+            // Bound as a whole, so that what it owns is dropped in its context too.
+            Site::Thread if is_plain_job && !captures_nothing => {
+                return self.push(node, Step::Wrap(Wrapper::Job));
+            }
+            Site::Thread => Site::Escaping,
+            Site::Shape if !is_move && !is_async && closure.attrs.is_empty() => Site::Shape,
+            _ if at.result.is_returned && self.surroundings.may_return_closure() => Site::Escaping,
+            Site::Shape | Site::Called => Site::Stored,
+            site => site,
+        };
+        self.carry(id, self.hold(id, at.site), at);
+    }
+
+    pub(super) fn hold(&self, id: BodyId, site: Site) -> Hold {
+        let facts = &self.facts[id];
+        let may_be_consumed = facts.captured.values().all(|by_value| *by_value);
+        match site {
+            Site::Shape => Hold::Borrow,
+            _ if self.can_be_move(id) => Hold::Move,
+            Site::Escaping => Hold::Consume,
+            _ if facts.is_async => Hold::Borrow,
+            Site::Adapter => Hold::Consume,
+            Site::Argument if may_be_consumed || self.surroundings.may_return_closure() => {
+                Hold::Consume
+            }
+            _ => Hold::Borrow,
+        }
+    }
+
+    pub(super) fn can_be_move(&self, id: BodyId) -> bool {
+        self.decisions.bodies[id].is_move || self.facts[id].captured.is_empty()
+    }
+
+    pub(super) fn carry(&mut self, id: BodyId, hold: Hold, at: Position) {
+        let facts = &self.facts[id];
+        // Left alone, a closure that needs no context still coerces to a `fn` pointer.
+        if facts.is_inert
+            && facts.captured.is_empty()
+            && !matches!(at.site, Site::Adapter | Site::Escaping)
+        {
+            return;
+        }
+        let Position { entrance, chain, .. } = at;
+        let body = &mut self.decisions.bodies[id];
+        body.carry = Some(Carry { hold, entrance, chain, becomes_plain: facts.can_become_plain });
+        body.may_outlive = matches!(hold, Hold::Move | Hold::Consume | Hold::Separate);
+        let parent = body.parent;
+        self.decisions.bodies[parent].lends_capture |= hold == Hold::Borrow;
+    }
+}
+
+fn types(closure: &ExprClosure) -> impl Iterator<Item = &Type> {
+    closure.inputs.iter().filter_map(|input| match input {
+        Pat::Type(typed) => Some(&*typed.ty),
+        _ => None,
+    })
+}
+
+/// A plain closure's future can't borrow from its arguments, and it does not learn their types
+/// from an `AsyncFn` bound. An adapter has no such bound, and a `let` has none at all.
+fn can_become_plain(closure: &ExprClosure, site: Site) -> bool {
+    let may_hide_lifetime = |ty: &Type| {
+        any_ident(ty, |name| name != "String" && !PRIMITIVES.iter().any(|known| name == known))
+    };
+    let is_all_typed = types(closure).count() == closure.inputs.len();
+    !closure.inputs.iter().any(has_borrow)
+        && (site == Site::Adapter
+            || ((is_all_typed || site == Site::Variable) && !types(closure).any(may_hide_lifetime)))
+}

@@ -1,0 +1,152 @@
+//! Macro calls, whose arguments are searched for expressions.
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use syn::ext::IdentExt;
+use syn::{Attribute, Macro};
+
+use super::position::{Position, Site, Usage};
+use super::state::{Decider, Mention, Now};
+use crate::carry::decisions::{FUNCTION, Node, Step, Wrapper};
+use crate::carry::pieces::{self, Piece};
+use crate::names;
+use crate::syntax::{
+    any_ident, flatten, format_arguments, is_punct, is_unbound, last_name, mentions,
+};
+
+impl Decider<'_> {
+    /// The name by which a macro is recognised. One that the function defines has none.
+    fn known_name(&self, call: &Macro) -> String {
+        let name = last_name(&call.path);
+        if self.local_macros.contains(&name) { String::new() } else { name }
+    }
+
+    pub(super) fn may_leave(&self, call: &Macro) -> bool {
+        let name = &*self.known_name(call);
+        names::LEAVING_MACROS.contains(&name) || !names::TRANSPARENT_MACROS.contains(&name)
+    }
+
+    /// `at` is `None` for a statement.
+    pub(super) fn macro_call(&mut self, call: &Macro, attrs: &[Attribute], at: Option<Position>) {
+        let (node, name) = (Node::of_macro(call), &*self.known_name(call));
+        let is_transparent = names::TRANSPARENT_MACROS.contains(&name);
+        if !is_transparent {
+            // It may use variables that its arguments don't name.
+            self.capture("a macro's variable", FUNCTION, true, |_| {});
+        }
+        let is_frozen = self.now.is_frozen || attrs.iter().any(is_unbound);
+        let is_named_stream = names::STREAM_MACROS.contains(&&*last_name(&call.path));
+        let has_yield = mentions(&call.tokens, &["yield"]) && !is_transparent;
+        let is_stream = has_yield && (is_named_stream || !self.now.in_stream);
+        let mut now = Now { is_frozen, in_macro: true, ..self.now };
+        let arguments = if is_stream && is_named_stream {
+            let arguments = pieces::statements(call.tokens.clone());
+            self.under(Now { in_stream: true, ..now }, |this| {
+                this.deferred(node, (true, false), |this| {
+                    this.pieces(&arguments, Position::default())
+                });
+            });
+            arguments
+        } else {
+            let arguments = pieces::scan(call.tokens.clone());
+            let at = position_of_arguments(node, name, at.unwrap_or_default());
+            now.is_frozen |= self.must_keep_text(name, call, &arguments);
+            now.in_unknown_macro |= matches!(at.site, Site::Shape | Site::Pinned);
+            now.in_stream |= is_stream;
+            self.under(now, |this| this.pieces(&arguments, at));
+            arguments
+        };
+
+        if names::ASSERTIONS.contains(&name) && matches!(arguments[..], [_] | [_, Piece::Token(_)])
+        {
+            self.push(node, Step::Quote);
+        }
+        self.push(node, Step::Host);
+        if !is_frozen && (is_stream || is_named_stream) && at.is_some() {
+            self.push(node, Step::Wrap(Wrapper::Stream { has_yield }));
+        }
+        self.decisions.arguments.insert(node, arguments);
+    }
+
+    fn must_keep_text(&self, name: &str, call: &Macro, arguments: &[Piece]) -> bool {
+        let has_message = name == names::ENSURE && arguments.len() > 2;
+        let hands_off = |word: &str| names::HANDING_OFF.iter().any(|sign| word.contains(sign));
+        let returns =
+            self.surroundings.opaque_result().is_some() && mentions(&call.tokens, &["return"]);
+        let may_carry = self.surroundings.may_carry(&call.tokens)
+            || any_ident(&call.tokens, |word| self.renames.contains_key(&word.to_string()));
+        names::NOT_CODE.contains(&name)
+            || !(may_carry || returns)
+            || (names::PRINTING.contains(&name)
+                && !has_message
+                && !any_ident(&call.tokens, |word| hands_off(&word.to_string())))
+    }
+
+    pub(super) fn pieces(&mut self, all: &[Piece], at: Position) {
+        for (index, piece) in all.iter().enumerate() {
+            match piece {
+                Piece::Statements(statements) => {
+                    self.statements(statements, |this, tail| this.tail(tail, at));
+                }
+                Piece::Expr(expr) => self.expr(expr, at),
+                Piece::Group(_, inner) => {
+                    self.pieces(inner, Position { site: at.site, ..Position::with(Usage::Unknown) })
+                }
+                Piece::Token(token) if !is_field(&all[..index]) => {
+                    self.word(token, all.get(index + 1).is_some_and(follows_callee));
+                }
+                Piece::Token(_) | Piece::Item(_) => {}
+            }
+        }
+    }
+
+    pub(super) fn words(&mut self, tokens: TokenStream) {
+        flatten(&tokens).iter().for_each(|token| self.word(token, false));
+    }
+
+    pub(super) fn word(&mut self, token: &TokenTree, is_callee: bool) {
+        match token {
+            TokenTree::Ident(name) => {
+                let mention = if is_callee { Mention::Word } else { Mention::Value };
+                let at = Position::with(Usage::Unknown);
+                self.mention((&name.unraw().to_string(), name.span()), mention, None, at);
+            }
+            TokenTree::Literal(text) => {
+                for word in format_arguments(&text.to_string()) {
+                    self.mention(
+                        (word, text.span()),
+                        Mention::Word,
+                        None,
+                        Position::with(Usage::Read),
+                    );
+                }
+            }
+            TokenTree::Group(_) | TokenTree::Punct(_) => {}
+        }
+    }
+}
+
+fn position_of_arguments(node: Node, name: &str, at: Position) -> Position {
+    let unknown = Position::with(Usage::Unknown);
+    match name {
+        names::VEC => at.part(),
+        names::PINNING_MACRO => Position { site: Site::Pinned, host: Some(node), ..unknown },
+        _ if names::TRANSPARENT_MACROS.contains(&name) || name.contains(names::SPAWN) => unknown,
+        _ => Position { site: Site::Shape, ..unknown },
+    }
+}
+
+/// After one dot, but not after the two of a range.
+fn is_field(before: &[Piece]) -> bool {
+    let is_dot = |piece: &&Piece| matches!(piece, Piece::Token(token) if is_punct(token, '.'));
+    before.iter().rev().take(2).take_while(is_dot).count() == 1
+}
+
+fn follows_callee(next: &Piece) -> bool {
+    match next {
+        Piece::Group(group, _) => group.delimiter() == Delimiter::Parenthesis,
+        Piece::Token(TokenTree::Punct(punct)) => {
+            punct.spacing() == proc_macro2::Spacing::Joint && punct.as_char() == ':'
+        }
+        _ => false,
+    }
+}

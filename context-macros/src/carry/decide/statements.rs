@@ -1,0 +1,113 @@
+//! Blocks, and the variables, macros and imports that they declare.
+
+use syn::{Block, Expr, Item, Local, Pat, Stmt, UseTree};
+
+use super::position::{Position, Site, Usage};
+use super::regions::{self, Chance};
+use super::state::{Decider, Now};
+use super::variables::Kind;
+use crate::syntax::{attributes, is_named, is_unbound, pattern_names, plain_expr};
+
+/// What a block ends in, which is its value.
+#[derive(Clone, Copy)]
+pub(super) enum Tail<'a> {
+    Expr(&'a Expr),
+    Macro(&'a syn::StmtMacro),
+}
+
+impl Decider<'_> {
+    pub(super) fn block(&mut self, block: &Block, at: Position) {
+        let goes_on = match block.stmts.last() {
+            Some(Stmt::Expr(last, _)) => self.goes_on(last),
+            Some(Stmt::Macro(last)) if self.may_leave(&last.mac) => Chance::Maybe,
+            _ => Chance::Surely,
+        };
+        self.within(regions::Kind::Block(goes_on), |this| {
+            this.statements(&block.stmts, |this, tail| this.tail(tail, at.part()));
+        });
+    }
+
+    pub(super) fn goes_on(&self, expr: &Expr) -> Chance {
+        match expr {
+            Expr::Return(_) | Expr::Break(_) => Chance::No,
+            Expr::Macro(call) if self.may_leave(&call.mac) => Chance::Maybe,
+            _ => Chance::Surely,
+        }
+    }
+
+    pub(super) fn tail(&mut self, tail: Tail, at: Position) {
+        match tail {
+            Tail::Expr(expr) => self.expr(expr, at),
+            Tail::Macro(call) => self.macro_call(&call.mac, &call.attrs, Some(at)),
+        }
+    }
+
+    pub(super) fn statements(&mut self, statements: &[Stmt], tail: impl Fn(&mut Self, Tail)) {
+        for statement in statements {
+            match statement {
+                Stmt::Item(Item::Use(import)) => self.import(&import.tree),
+                Stmt::Item(Item::Macro(definition)) => {
+                    self.local_macros.extend(definition.ident.as_ref().map(ToString::to_string));
+                }
+                _ => {}
+            }
+        }
+        for (index, statement) in statements.iter().enumerate() {
+            let is_last = index + 1 == statements.len();
+            match statement {
+                Stmt::Expr(expr, None) if is_last => tail(self, Tail::Expr(expr)),
+                Stmt::Macro(call) if is_last && call.semi_token.is_none() => {
+                    tail(self, Tail::Macro(call));
+                }
+                Stmt::Expr(expr, _) => self.expr(expr, Position::default()),
+                Stmt::Macro(call) => self.macro_call(&call.mac, &call.attrs, None),
+                Stmt::Local(local) => self.local(local),
+                Stmt::Item(_) => {}
+            }
+        }
+    }
+
+    /// Only a new name matters: under its own, a spawner is probed like any other of that name.
+    fn import(&mut self, tree: &UseTree) {
+        match tree {
+            UseTree::Path(step) => self.import(&step.tree),
+            UseTree::Group(all) => all.items.iter().for_each(|it| self.import(it)),
+            UseTree::Rename(renamed) => {
+                self.renames.insert(renamed.rename.to_string(), renamed.ident.to_string());
+            }
+            UseTree::Name(_) | UseTree::Glob(_) => {}
+        }
+    }
+
+    fn local(&mut self, local: &Local) {
+        let (mut kind, is_frozen) = (Kind::Plain, local.attrs.iter().any(is_unbound));
+        let now = Now { is_frozen: is_frozen || self.now.is_frozen, ..self.now };
+        if let Some(init) = &local.init {
+            let at = match &local.pat {
+                Pat::Ident(name) if name.by_ref.is_none() => Position::at(Site::Variable),
+                Pat::Type(typed) => self.typed(&typed.ty, moved_into(&typed.pat)),
+                other => moved_into(other),
+            };
+            let value = plain_expr(&init.expr);
+            let is_carried = !now.is_frozen
+                && ![&init.expr, value].into_iter().flat_map(attributes).any(is_unbound);
+            if matches!(value, Expr::Closure(_)) && at.site == Site::Variable && is_carried {
+                kind = Kind::Closure(self.facts.len());
+            } else if self.is_parallel_iterator(value) {
+                kind = Kind::ParallelIterator;
+            }
+            self.under(now, |this| this.expr(&init.expr, at));
+            init.diverge.iter().for_each(|(_, otherwise)| self.branch(None, otherwise, at.part()));
+        }
+        let may_be_absent =
+            local.attrs.iter().any(|it| is_named(it, "cfg") || is_named(it, "cfg_attr"));
+        for name in pattern_names(&local.pat) {
+            self.declare(name, kind, may_be_absent);
+        }
+    }
+}
+
+fn moved_into(pattern: &Pat) -> Position {
+    let is_moved = matches!(pattern, Pat::Ident(name) if name.by_ref.is_none());
+    Position::with(if is_moved { Usage::Moved } else { Usage::Unknown })
+}

@@ -1,0 +1,108 @@
+//! Closures that take their capture as an argument, so that they stay `Copy`.
+//!
+//! The user's closure is never cloned. Each use moves, copies or borrows it as before, and adds the
+//! capture, which is kept in a variable beside it.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::ToTokens;
+use syn::{Expr, ExprClosure, Pat};
+
+use super::code::consume;
+use super::state::{BesideLet, Rewriter, numbered};
+use crate::carry::decisions::{Body, BodyId, Hold};
+use crate::syntax::generate;
+
+impl Rewriter<'_> {
+    pub(super) fn separate(&mut self, id: BodyId, closure: &mut ExprClosure) {
+        let (private, capture) = (&self.surroundings.private, numbered("__capture", id));
+        let types = closure.inputs.iter().map(|input| match input {
+            Pat::Type(typed) => Some((*typed.ty).clone()),
+            _ => None,
+        });
+        self.signatures.insert(id, (closure.asyncness, types.collect()));
+        closure.inputs.insert(0, Pat::Verbatim(generate!(#capture: &#private::Capture)));
+        let joined =
+            self.forward(id, generate!(move), &generate!(__closure), generate!(&__capture));
+        let join = generate!(|mut __closure, __capture| #joined);
+        self.beside_let =
+            Some(BesideLet::Separate(self.variable(id, self.bodies[id].parent), join));
+    }
+
+    /// A closure with the user's parameters, which calls `callee`.
+    fn forward(
+        &self,
+        id: BodyId,
+        keyword: TokenStream,
+        callee: &impl ToTokens,
+        capture: TokenStream,
+    ) -> TokenStream {
+        let (asyncness, types) = &self.signatures[&id];
+        let names: Vec<Ident> = (0..types.len()).map(|index| numbered("__input", index)).collect();
+        let types = types.iter().map(|ty| ty.as_ref().map(|ty| generate!(: #ty)));
+        let wait = asyncness.map(|_| generate!(.await));
+        generate!(#asyncness #keyword |#(#names #types),*| #callee(#capture, #(#names),*) #wait)
+    }
+
+    /// The variable that has the capture of `closure` within `body`.
+    fn variable(&self, closure: BodyId, mut body: BodyId) -> Ident {
+        while body != self.bodies[closure].parent && !has_own_variable(&self.bodies[body]) {
+            body = self.bodies[body].parent;
+        }
+        numbered(&format!("__context_of_closure_{closure}"), body)
+    }
+
+    pub(super) fn use_separate(
+        &mut self,
+        closure: BodyId,
+        from: BodyId,
+        expr: &mut Expr,
+    ) -> Option<TokenStream> {
+        let variable = self.variable(closure, from);
+        self.edits += 1;
+        match expr {
+            Expr::Call(call) => call.args.insert(0, Expr::Verbatim(generate!(#variable.capture()))),
+            Expr::Reference(borrow) => {
+                let lent = self.forward(
+                    closure,
+                    generate!(),
+                    &borrow.expr,
+                    generate!(#variable.capture()),
+                );
+                *borrow.expr = Expr::Verbatim(generate!((#lent)));
+            }
+            moved => return Some(generate!(#variable.join(#moved))),
+        }
+        None
+    }
+
+    /// Gives a body the captures of the closures that it uses. Returns the statements before it,
+    /// those that make it own what they declare, and those that open it.
+    pub(super) fn inherit_separate(&self, id: BodyId) -> (TokenStream, TokenStream, TokenStream) {
+        let (private, body) = (&self.surroundings.private, &self.bodies[id]);
+        let (mut before, mut owned, mut prelude) =
+            <(TokenStream, TokenStream, TokenStream)>::default();
+        for &closure in body.inherits.iter().filter(|_| has_own_variable(body)) {
+            let (outer, inner) = (self.variable(closure, body.parent), self.variable(closure, id));
+            let hold = body.carry.map(|carry| carry.hold);
+            if hold == Some(Hold::Separate) && body.parent == self.bodies[closure].parent {
+                // It must stay `Copy` itself, and is given a capture from the same place.
+                let capture = numbered("__capture", id);
+                before.extend(generate!(let #inner = #outer.joiner();));
+                prelude.extend(
+                    generate!(let #inner = #private::Separate::from_parts(#capture, #inner);),
+                );
+            } else if matches!(hold, Some(Hold::Borrow | Hold::BorrowNearer)) {
+                before.extend(generate!(let #inner = &#outer;));
+            } else {
+                before.extend(generate!(let #inner = #private::Separate::clone(&#outer);));
+                owned.extend((!body.is_move).then(|| consume(&inner, private)));
+            }
+        }
+        (before, owned, prelude)
+    }
+}
+
+/// Any other body borrows its parent's variable.
+fn has_own_variable(body: &Body) -> bool {
+    body.is_move || body.may_outlive
+}

@@ -1,0 +1,94 @@
+//! What the rewriting keeps track of.
+
+use std::collections::HashMap;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::format_ident;
+use syn::{Pat, Token, Type};
+
+use crate::carry::decisions::{Body, BodyId, Decisions, Node, Step};
+use crate::carry::pieces::Piece;
+use crate::carry::surroundings::Surroundings;
+use crate::syntax::generate;
+
+pub(super) struct Rewriter<'a> {
+    pub(super) surroundings: &'a Surroundings<'a>,
+    pub(super) bodies: &'a [Body],
+    pub(super) steps: HashMap<Node, Vec<Step>>,
+    pub(super) arguments: HashMap<Node, Vec<Piece>>,
+    /// Statements that are to go before a call.
+    pub(super) hosted: HashMap<Node, TokenStream>,
+    /// Left by a closure for the `let` whose value it is.
+    pub(super) beside_let: Option<BesideLet>,
+    /// For each closure with a separate capture: its `async`, and its parameters' written types.
+    pub(super) signatures: HashMap<BodyId, (Option<Token![async]>, Vec<Option<Type>>)>,
+    pub(super) edits: usize,
+}
+
+pub(super) enum BesideLet {
+    Capture(Ident),
+    /// The variable for a separate capture, and the closure that joins the two.
+    Separate(Ident, TokenStream),
+}
+
+impl BesideLet {
+    /// The statements before and after the `let` of `variable`.
+    pub(super) fn write(
+        &self,
+        variable: &Pat,
+        private: &TokenStream,
+    ) -> (Option<TokenStream>, TokenStream) {
+        let (capture, variable) =
+            (generate!(#private::Capture::now()), crate::syntax::pattern_names(variable));
+        match self {
+            Self::Capture(name) => (Some(generate!(let #name = #capture;)), TokenStream::new()),
+            Self::Separate(name, join) => (
+                None,
+                generate!(let #name = #private::Separate::new(#(&#variable)*, #capture, #join);),
+            ),
+        }
+    }
+}
+
+impl<'a> Rewriter<'a> {
+    pub(super) fn new(
+        surroundings: &'a Surroundings,
+        bodies: &'a [Body],
+        decisions: Decisions,
+    ) -> Self {
+        let Decisions { steps, arguments, .. } = decisions;
+        let (hosted, signatures) = (HashMap::new(), HashMap::new());
+        Self {
+            surroundings,
+            bodies,
+            steps,
+            arguments,
+            hosted,
+            beside_let: None,
+            signatures,
+            edits: 0,
+        }
+    }
+
+    pub(super) fn host(&mut self, call: Node, statements: TokenStream) {
+        self.edits += 1;
+        self.hosted.entry(call).or_default().extend(statements);
+    }
+
+    /// With a span of the user's, because the borrow checker names only such variables: "closure
+    /// may outlive the current function, but it borrows ...".
+    pub(super) fn shared_name(&self, span: Span) -> Ident {
+        Ident::new("__the_context", self.surroundings.sig.ident.span().located_at(span))
+    }
+
+    pub(super) fn shared_capture(&self, body: BodyId) -> TokenStream {
+        let (private, name) =
+            (&self.surroundings.private, self.shared_name(self.surroundings.sig.ident.span()));
+        let capture = generate!(let #name = #private::Capture::now(););
+        if self.bodies[body].lends_capture { capture } else { TokenStream::new() }
+    }
+}
+
+pub(super) fn numbered(name: &str, number: usize) -> Ident {
+    format_ident!("{name}_{number}", span = Span::mixed_site())
+}
