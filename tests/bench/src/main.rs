@@ -11,13 +11,14 @@ mod server;
 
 use cases::Case;
 
-const SECTIONS: [(&str, fn()); 7] = [
+const SECTIONS: [(&str, fn()); 8] = [
     ("operations", || compare(&cases::operations())),
     ("types", || compare(&cases::by_number_of_types())),
     ("instructions", || count(&cases::operations())),
     ("memory", memory::report),
     ("server", server::report),
     ("compile", compile::report),
+    ("expansion", compile::report_large_bodies),
     ("check", check::report),
 ];
 
