@@ -3,12 +3,18 @@
 //! | Variable | Meaning |
 //! |---|---|
 //! | `TWINS_SEEDS=0..500` | The seeds, as ranges or numbers with commas between them |
+//! | `TWINS_SKIP=7,12` | Seeds to leave out, since one that does not compile hides all the others |
 //! | `TWINS_PLAIN=1` | Leaves every attribute off, which tells a fault here from one in the macros |
+
+#[macro_use]
+#[path = "../src/names.rs"]
+mod names;
 
 mod bodies;
 mod callees;
 mod text;
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::PathBuf;
 use std::{env, fs};
@@ -20,17 +26,13 @@ fn setting(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn seeds(list: &str) -> Vec<u64> {
-    let number = |text: &str| text.parse::<u64>().expect("TWINS_SEEDS looks like `0..100,250`");
+fn seeds(list: &str) -> BTreeSet<u64> {
+    let number = |text: &str| text.parse::<u64>().expect("seeds look like `0..100,250`");
     let range = |part: &str| match part.split_once("..") {
         Some((first, end)) => number(first)..number(end),
         None => number(part)..number(part) + 1,
     };
-    let mut seeds: Vec<u64> = list.split(',').flat_map(range).collect();
-    seeds.sort_unstable();
-    seeds.dedup();
-    assert!(!seeds.is_empty(), "TWINS_SEEDS names no seed");
-    seeds
+    list.split(',').flat_map(range).collect()
 }
 
 /// Each program gets a file named for its seed, so that a compile error names the seed too.
@@ -51,7 +53,10 @@ fn write_family(family: &str, seeds: &[u64], annotate: bool, program: fn(u64, bo
 }
 
 fn main() {
-    let seeds = seeds(setting("TWINS_SEEDS").as_deref().unwrap_or(DEFAULT_SEEDS));
+    let wanted = seeds(setting("TWINS_SEEDS").as_deref().unwrap_or(DEFAULT_SEEDS));
+    let skipped = setting("TWINS_SKIP").as_deref().map(seeds).unwrap_or_default();
+    let seeds: Vec<u64> = wanted.difference(&skipped).copied().collect();
+    assert!(!seeds.is_empty(), "no seed is left to test");
     let annotate = setting("TWINS_PLAIN").is_none_or(|value| value == "0");
     write_family("bodies", &seeds, annotate, bodies::program);
     write_family("callees", &seeds, annotate, callees::program);

@@ -2,12 +2,44 @@
 
 use fastrand::Rng;
 
+macro_rules! names {
+    ($($name:ident)*) => { &[$(stringify!($name)),*] };
+}
+
+/// Names that an attribute might read something into.
+pub const LIBRARY_NAMES: &[&str] = with_library_names!(names! {});
+/// Those that no pool uses.
+pub const NEUTRAL_NAMES: &[&str] = &["map", "parse", "run"];
+
 pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())].clone()
 }
 
 pub fn keyword(is_present: bool, word: &'static str) -> &'static str {
     if is_present { word } else { "" }
+}
+
+/// One way to name a function.
+pub struct Spelling {
+    /// The `use` that it needs, if any.
+    pub import: String,
+    pub path: &'static str,
+    pub is_renamed: bool,
+}
+
+/// Names a function by its whole path, through its module, imported, or as one of `aliases`.
+pub fn spell(rng: &mut Rng, whole: &'static str, aliases: &[&'static str]) -> Spelling {
+    let (module, name) = whole.rsplit_once("::").unwrap();
+    let (import, path, is_renamed) = match (rng.u32(..4), module.rfind("::")) {
+        (0, Some(at)) => (format!("use {module};\n"), &whole[at + "::".len()..], false),
+        (0 | 1, _) => (String::new(), whole, false),
+        (2, _) => (format!("use {whole};\n"), name, false),
+        _ => {
+            let alias = pick(rng, aliases);
+            (format!("use {whole} as {alias};\n"), alias, alias != name)
+        }
+    };
+    Spelling { import, path, is_renamed }
 }
 
 /// Indents by braces, so that a failing program can be read.

@@ -22,6 +22,10 @@ pub fn call_once(work: impl FnOnce() -> u32) -> u32 {
     returned(work())
 }
 
+pub fn call_boxed(work: Box<dyn FnOnce() -> u32 + '_>) -> u32 {
+    call_once(work)
+}
+
 pub fn call_with<A>(argument: A, work: impl Fn(A) -> u32) -> u32 {
     returned(work(argument))
 }

@@ -10,7 +10,7 @@ use crate::reads::other_tenant;
 /// Writes a module in which each name is a function, and a method of `Pool`.
 macro_rules! helpers {
     ($module:ident, $work:ident: $bound:path => $output:ty, $body:expr) => {
-        helpers!($module, $work, $bound, $output, $body, spawn map install parse for_each run);
+        with_library_names!(helpers! { $module, $work, $bound, $output, $body, });
     };
     ($module:ident, $work:ident, $bound:path, $output:ty, $body:expr, $($name:ident)*) => {
         pub mod $module {
@@ -37,11 +37,42 @@ helpers!(inline_tasks, work: Future<Output = ()> => W, work);
 helpers!(threaded_tasks, work: Future<Output = ()> => (), super::on_runtime(Box::pin(work)));
 helpers!(foreign_tasks, work: Future<Output = ()> => (), super::on_foreign_runtime(Box::pin(work)));
 
+pub fn foreign_count(items: impl Iterator + Send) {
+    foreign_jobs::run(|| items.for_each(drop));
+}
+
+/// Its chains read like an iterator's, but it runs their closures in the other tenant's request.
+#[derive(Debug)]
+pub struct ForeignItems;
+
+#[derive(Debug)]
+pub struct ForeignMap<W>(W);
+
+impl ForeignItems {
+    pub fn iter(self) -> Self {
+        self
+    }
+
+    pub fn map<W: Fn(u8) + Send>(self, work: W) -> ForeignMap<W> {
+        ForeignMap(work)
+    }
+
+    pub fn for_each(self, work: impl Fn(u8) + Send) {
+        self.map(work).count();
+    }
+}
+
+impl<W: Fn(u8) + Send> ForeignMap<W> {
+    pub fn count(self) {
+        foreign_count([0].into_iter().map(self.0));
+    }
+}
+
 // Boxed, so that threads and runtimes are compiled once and not for each piece of work.
 type Job<'a> = Box<dyn FnOnce() + Send + 'a>;
 type Task<'a> = std::pin::Pin<Box<dyn Future<Output = ()> + Send + 'a>>;
 
-fn on_thread(job: Job<'_>) {
+pub(crate) fn on_thread(job: Job<'_>) {
     thread::scope(|scope| scope.spawn(job).join().unwrap());
 }
 

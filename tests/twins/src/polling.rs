@@ -1,6 +1,6 @@
 //! Runs futures without an executor, so that calls can nest and stop at any poll.
 
-use std::future::poll_fn;
+use std::future::{Ready, poll_fn};
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
@@ -22,6 +22,11 @@ pub fn poll_at_most<F: Future>(polls: usize, future: F) -> Option<F::Output> {
 
 pub fn block_on<F: Future>(future: F) -> F::Output {
     poll_at_most(usize::MAX, future).unwrap()
+}
+
+/// Takes one type of future, as an actor takes its channel, so a wrapped one does not fit.
+pub fn settle(future: Ready<u32>) -> u32 {
+    block_on(future)
 }
 
 /// Suspends once. Nothing here waits to be woken.

@@ -10,16 +10,33 @@ use crate::Tenant;
 static READS: Mutex<Vec<Read>> = Mutex::new(Vec::new());
 static OTHER: AtomicU32 = AtomicU32::new(0);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reader {
-    Annotated,
-    Plain,
+#[derive(Clone, Copy, Debug)]
+pub enum Owner {
+    Request,
+    /// A scope inside the request, with this tenant.
+    Scope(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Promise {
+    Sees(Owner),
+    /// For work that has no attribute, given to a callee that no attribute can know.
+    SeesOrMisses(Owner),
+}
+
+impl Promise {
+    pub fn is_kept(self, request: u32, seen: Option<u32>) -> bool {
+        match self {
+            Self::SeesOrMisses(owner) => seen.is_none() || Self::Sees(owner).is_kept(request, seen),
+            Self::Sees(Owner::Request) => seen == Some(request),
+            Self::Sees(Owner::Scope(tenant)) => seen == Some(tenant),
+        }
+    }
 }
 
 #[derive(Debug)]
 pub struct Read {
-    pub number: u32,
-    pub reader: Reader,
+    pub number: usize,
     pub tenant: Option<u32>,
 }
 
@@ -34,20 +51,18 @@ pub(crate) fn other_tenant() -> u32 {
     OTHER.load(Ordering::SeqCst)
 }
 
-pub fn record(number: u32, reader: Reader) {
+pub fn record(number: usize) {
     let tenant = try_get::<Tenant>().map(|tenant| tenant.0);
-    READS.lock().unwrap().push(Read { number, reader, tenant });
+    READS.lock().unwrap().push(Read { number, tenant });
 }
 
-pub fn stray(number: u32) {
-    record(number, Reader::Plain);
-}
+pub use record as stray;
 
 /// Futures with no attribute. Two have the names of methods whose type is inferred.
 pub mod plain {
     pub use self::{decode as collect, decode as parse};
 
-    pub async fn decode(number: u32) {
+    pub async fn decode(number: usize) {
         tokio::task::yield_now().await;
         super::stray(number);
     }

@@ -49,6 +49,10 @@ pub fn pass(value: u32) -> u32 {
     value
 }
 
+pub fn finish(value: Noisy) -> u32 {
+    value.finish()
+}
+
 pub fn either(result: Result<u32, u32>) -> u32 {
     result.unwrap_or_else(|error| error + 1)
 }

@@ -1,7 +1,7 @@
 //! An attribute changes neither what a function computes nor when it drops anything.
 
-use context_twins::assert_none_failed;
 use context_twins::log::{log, logged};
+use context_twins::{Failure, assert_none_failed};
 
 /// `None` if an async function was dropped before its end.
 type Outcome = Option<Result<u32, u32>>;
@@ -14,10 +14,10 @@ struct Program {
 
 #[allow(warnings, clippy::all)]
 mod generated {
-    use std::thread;
+    use std::future::ready;
 
     use context_runtime::{entry_context, with_context};
-    use context_twins::{Tenant, callers::*, log::*, polling::*, values::*};
+    use context_twins::{Tenant, callers::*, log::*, lookalikes::*, polling::*, values::*};
     use futures_util::{StreamExt, stream};
 
     use super::{Outcome, Program};
@@ -31,6 +31,13 @@ mod generated {
     macro_rules! leave {
         ($value:expr) => {
             return $value
+        };
+    }
+
+    // The user's own, and nothing to do with `async_stream`.
+    macro_rules! stream {
+        ($($item:expr),*) => {
+            [$($item),*]
         };
     }
 
@@ -49,7 +56,7 @@ fn difference(program: &Program) -> Option<String> {
         (plain != annotated).then(|| {
             let [plain, annotated] =
                 [plain, annotated].map(|log| log[from..log.len().min(same + 8)].join(", "));
-            format!("From line {from} of the log:\n    plain: {plain}\nannotated: {annotated}")
+            format!("from line {from} of the log:\n    plain: {plain}\nannotated: {annotated}")
         })
     })
 }
@@ -60,7 +67,7 @@ fn an_annotated_body_logs_what_its_plain_twin_does() {
         .iter()
         .filter_map(|(seed, source, program)| {
             let (annotated_twin, _) = source.split_once("mod plain").unwrap();
-            Some((*seed, format!("{annotated_twin}\n{}", difference(program)?)))
+            Some(Failure { seed: *seed, source: annotated_twin, fault: difference(program)? })
         })
         .collect();
     assert_none_failed(&failures);

@@ -2,51 +2,71 @@
 
 use std::pin::Pin;
 
-use context_twins::assert_none_failed;
-use context_twins::reads::{Read, Reader, recorded};
+use context_twins::reads::{Promise, Read, recorded};
+use context_twins::{Failure, assert_none_failed};
 use tokio::runtime::{Builder, Runtime};
 
 struct Program {
-    reads: u32,
+    /// By the number of the read.
+    promises: &'static [Promise],
     request: fn(u32) -> Pin<Box<dyn Future<Output = ()>>>,
 }
 
 #[allow(warnings, clippy::all)]
 mod generated {
+    use std::future::{Ready, ready};
+    use std::pin::Pin;
+    use std::sync::LazyLock;
     use std::thread;
 
     use context_runtime::{entry_context, with_context};
-    use context_twins::{Tenant, helpers::*, reads::*};
-    use futures_util::FutureExt;
+    use context_twins::reads::{Owner::*, Promise::*};
+    use context_twins::{Tenant, helpers::*, reads::*, wrappers::*};
+    use futures_util::future::{BoxFuture, FutureExt};
+    use rayon::prelude::*;
     use tokio::runtime::Handle;
-    use tokio::task::{self, JoinSet};
+    use tokio::task::{JoinSet, yield_now};
 
     use super::Program;
+
+    static RAYON: LazyLock<rayon::ThreadPool> = LazyLock::new(|| super::pool().build().unwrap());
+
+    type Reply = BoxFuture<'static, ()>;
+
+    trait Service {
+        type Future;
+        fn call() -> Self::Future;
+    }
 
     include!(concat!(env!("OUT_DIR"), "/callees.rs"));
 }
 
-fn is_right(read: &Read, tenant: u32) -> bool {
-    read.tenant == Some(tenant) || (read.reader == Reader::Plain && read.tenant.is_none())
+/// Jobs block while they wait for nested work, so a pool needs a thread for each level of nesting.
+fn pool() -> rayon::ThreadPoolBuilder {
+    rayon::ThreadPoolBuilder::new().num_threads(4)
 }
 
 /// The tenants share a runtime, so what one leaves on a thread is there for the other to see.
 fn fault(program: &Program, runtime: &Runtime) -> Option<String> {
-    [(1, 2), (2, 1)].into_iter().find_map(|(tenant, other)| {
-        let reads = recorded(other, || runtime.block_on((program.request)(tenant)));
-        let mut numbers: Vec<u32> = reads.iter().map(|read| read.number).collect();
+    [(1, 2), (2, 1)].into_iter().find_map(|(request, other)| {
+        let reads = recorded(other, || runtime.block_on((program.request)(request)));
+        let mut numbers: Vec<usize> = reads.iter().map(|read| read.number).collect();
         numbers.sort_unstable();
-        if !numbers.iter().copied().eq(0..program.reads) {
-            return Some(format!("Each read should run once, but these ran: {numbers:?}"));
+        if !numbers.iter().copied().eq(0..program.promises.len()) {
+            return Some(format!("each read should run once, but these ran: {numbers:?}"));
         }
-        let wrong: Vec<_> = reads.iter().filter(|read| !is_right(read, tenant)).collect();
-        (generated::ANNOTATED && !wrong.is_empty())
-            .then(|| format!("Wrong in a request of tenant {tenant}: {wrong:?}"))
+        reads.into_iter().find_map(|Read { number, tenant }| {
+            let promise = program.promises[number];
+            (generated::ANNOTATED && !promise.is_kept(request, tenant)).then(|| {
+                format!("in request {request}, read {number} saw {tenant:?}, against {promise:?}")
+            })
+        })
     })
 }
 
 #[test]
 fn annotated_code_reads_its_own_tenant_and_nothing_reads_another() {
+    pool().build_global().unwrap();
     let runtimes = [
         Builder::new_current_thread().build().unwrap(),
         Builder::new_multi_thread().worker_threads(1).build().unwrap(),
@@ -55,7 +75,7 @@ fn annotated_code_reads_its_own_tenant_and_nothing_reads_another() {
         .iter()
         .filter_map(|(seed, source, program)| {
             let fault = runtimes.iter().find_map(|runtime| fault(program, runtime))?;
-            Some((*seed, format!("{source}\n{fault}")))
+            Some(Failure { seed: *seed, source, fault })
         })
         .collect();
     assert_none_failed(&failures);

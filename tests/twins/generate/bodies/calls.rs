@@ -2,6 +2,7 @@
 
 use super::Writer;
 use super::ownership::{Boundary, Kind, Signature, Use};
+use crate::text::keyword;
 
 /// Source with `WORK` where the closure goes.
 struct Callee {
@@ -76,20 +77,22 @@ impl Writer {
             Use::Take => "call_once",
         };
         let value = argument.map(|of| self.argument(of));
-        let helper = match (&value, is_async) {
-            (None, false) => format!("{bound}(WORK)"),
-            (None, true) => format!("{bound}_async(WORK)"),
-            (Some(value), false) => format!("{bound}_with({value}, WORK)"),
-            (Some(value), true) => format!("{bound}_async_with({value}, WORK)"),
+        let function =
+            format!("{bound}{}{}", keyword(is_async, "_async"), keyword(value.is_some(), "_with"));
+        let arguments =
+            value.as_ref().map_or_else(|| "WORK".to_owned(), |it| format!("{it}, WORK"));
+        let helper = match (self.rng.u32(..4), &value) {
+            (0, _) => self.disguised(&format!("callers::{function}"), &arguments),
+            (1, Some(value)) if !is_async => self.disguised_method(call, value),
+            _ => format!("{function}({arguments})"),
         };
         if is_async {
             return Callee { source: self.run(&helper), is_thread: false };
         }
         if may_be_thread && argument.is_none() && self.rng.bool() {
-            let spawn = self.pick(&["thread::spawn", "std::thread::spawn"]);
-            return Callee { source: format!("{spawn}(WORK).join().unwrap()"), is_thread: true };
+            return Callee { source: self.thread("WORK"), is_thread: true };
         }
-        let mut sources = vec![helper];
+        let mut sources = vec![helper; 2];
         match (argument, value) {
             (_, Some(value)) if call == Use::Take => {
                 sources.push(format!("maybe({value}).map(WORK).unwrap_or(0)"));
@@ -101,7 +104,10 @@ impl Writer {
                 sources.push(format!("{items}.map(WORK).next().unwrap()"));
                 sources.push(format!("total({items}.map(WORK))"));
             }
-            _ if call == Use::Take => sources.push("maybe(0).unwrap_or_else(WORK)".to_owned()),
+            _ if call == Use::Take => {
+                sources.push("maybe(0).unwrap_or_else(WORK)".to_owned());
+                sources.push(self.disguised("callers::call_boxed", "Box::new(WORK)"));
+            }
             _ => sources.push("std::iter::repeat_with(WORK).take(2).sum::<u32>()".to_owned()),
         }
         Callee { source: self.pick(&sources), is_thread: false }

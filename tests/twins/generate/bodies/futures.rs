@@ -10,6 +10,7 @@ impl Writer {
     pub(super) fn run(&mut self, future: &str) -> String {
         match self.rng.u32(..5) {
             0 => format!("poll_at_most({}, {future}).unwrap_or(0)", self.rng.u32(..3)),
+            1 if self.rng.bool() => self.disguised("polling::block_on", future),
             1.. if self.flow.can_await => format!("{future}.await"),
             _ => format!("block_on({future})"),
         }

@@ -9,6 +9,7 @@ impl Writer {
         let (before, after) = self.pick(&[
             ("total(vec![", ", 1])"),
             ("total(vec![", "; 2])"),
+            ("total(stream![", ", 1])"),
             ("length(format!(\"{}\", ", "))"),
             ("length(format!(\"{value}\", value = ", "))"),
             ("u32::from(matches!(", ", 0..10))"),

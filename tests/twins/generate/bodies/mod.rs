@@ -8,6 +8,7 @@ mod closures;
 mod control;
 mod futures;
 mod macros;
+mod naming;
 mod ownership;
 mod patterns;
 mod statements;

@@ -88,6 +88,7 @@ impl Writer {
             (8, Self::pass_variable),
             (5, Self::run_variable),
             (1, Self::format_variable),
+            (1, Self::pass_data),
             (4 * nests, Self::pass_literal),
             (nests, Self::pass_two_literals),
             (nests, Self::call_literal),
