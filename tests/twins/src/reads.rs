@@ -58,7 +58,7 @@ pub fn record(number: usize) {
 
 pub use record as stray;
 
-/// Futures with no attribute. Two have the names of methods whose type is inferred.
+/// Futures with no attribute. Two are named like methods whose result type is inferred.
 pub mod plain {
     pub use self::{decode as collect, decode as parse};
 

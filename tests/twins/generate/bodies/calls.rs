@@ -1,7 +1,8 @@
 //! Calls of closures, and the callees that closures are given to.
 
 use super::Writer;
-use super::ownership::{Boundary, Kind, Signature, Use};
+use super::ownership::{Boundary, Kind, Signature, Type, Use};
+use super::patterns::Argument;
 use crate::text::keyword;
 
 /// Source with `WORK` where the closure goes.
@@ -66,6 +67,17 @@ impl Writer {
             });
             format!("both({})", closures.join(", "))
         }))
+    }
+
+    /// A closure that counts its calls. If it were made `move`, it would compile and count a copy.
+    pub(super) fn tally(&mut self) -> Option<String> {
+        let [count, item, ..] = self.shuffled_names()[..] else { unreachable!() };
+        let signature =
+            Signature { argument: Some(Argument::Number), is_async: false, call: Use::Write };
+        let closure = format!("|{item}| {{ {count} += 1; pass({item}) }}");
+        let call = self.callee(signature, false).source.replace("WORK", &closure);
+        self.ownership.declare(count, Type::of(Kind::Number));
+        Some(format!("let mut {count} = 0_u32;\nnote({call});\nnote({count});"))
     }
 
     /// Picks a callee that asks for exactly this signature.

@@ -49,7 +49,7 @@ impl Writer {
     }
 
     /// One pattern or parameter list can't bind a name twice.
-    fn shuffled_names(&mut self) -> Vec<&'static str> {
+    pub(super) fn shuffled_names(&mut self) -> Vec<&'static str> {
         let mut names = self.names.to_vec();
         self.rng.shuffle(&mut names);
         names

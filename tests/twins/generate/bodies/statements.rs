@@ -69,6 +69,7 @@ impl Writer {
             (1, Self::question_mark),
             (2, Self::pause),
             (1, Self::alias),
+            (2, Self::tally),
             (9 * nests, Self::let_closure),
             (2 * nests, Self::let_future),
             (2 * nests, Self::branch),
