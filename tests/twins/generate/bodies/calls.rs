@@ -6,8 +6,8 @@ use super::patterns::Argument;
 use crate::text::keyword;
 
 /// Source with `WORK` where the closure goes.
-struct Callee {
-    source: String,
+pub struct Callee {
+    pub source: String,
     /// Whether it needs `Send + 'static`.
     is_thread: bool,
 }
@@ -81,7 +81,7 @@ impl Writer {
     }
 
     /// Picks a callee that asks for exactly this signature.
-    fn callee(&mut self, signature: Signature, may_be_thread: bool) -> Callee {
+    pub(super) fn callee(&mut self, signature: Signature, may_be_thread: bool) -> Callee {
         let Signature { argument, is_async, call } = signature;
         let bound = match call {
             Use::Read => "call",

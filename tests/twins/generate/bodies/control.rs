@@ -1,7 +1,7 @@
 //! Branches, loops and early exits.
 
 use super::Writer;
-use super::ownership::Boundary;
+use super::ownership::{Boundary, Signature, Use};
 use super::patterns::Argument;
 
 impl Writer {
@@ -37,8 +37,7 @@ impl Writer {
         given.map_or_else(String::new, |call| format!("note({call});\n")) + &self.statements()
     }
 
-    /// What the branch moves is still there after it.
-    pub(super) fn early_exit(&mut self) -> Option<String> {
+    fn exit(&mut self) -> String {
         let number = self.number();
         let mut exits = if self.flow.returns_result {
             vec![format!("return Ok({number})"), format!("bail!({number})")]
@@ -48,13 +47,33 @@ impl Writer {
         if self.flow.in_loop {
             exits.extend(["break".to_owned(), "continue".to_owned()]);
         }
-        let (exit, before) = (self.pick(&exits), self.ownership.liveness());
+        self.pick(&exits)
+    }
+
+    /// What the branch moves is still there after it.
+    pub(super) fn early_exit(&mut self) -> Option<String> {
+        let (exit, before) = (self.exit(), self.ownership.liveness());
         let statements = self.nested(Boundary::Block, Self::branch_statements);
         self.ownership.restore(&before);
         let head = self.pick(&["if flip()", "if flip()", "let false = flip() else"]);
         let again = self.rng.bool().then(|| self.pass_variable()).flatten();
         let again = again.map_or_else(String::new, |call| format!("\nnote({call});"));
         Some(format!("{head} {{\n{statements}{exit};\n}};{again}"))
+    }
+
+    /// Gives a closure away twice, which compiles only because the first time does not lead to the
+    /// second. It owns a value, so a clone that stands in for a copy shows in the log.
+    pub(super) fn give_before_exit(&mut self) -> Option<String> {
+        let [value, closure, ..] = self.shuffled_names()[..] else { unreachable!() };
+        let (owned, exit) = (self.argument(Argument::Noisy), self.exit());
+        let signature = Signature { argument: None, is_async: false, call: Use::Take };
+        let [first, second] =
+            [(); 2].map(|()| self.callee(signature, true).source.replace("WORK", closure));
+        // The block keeps both names from shadowing those that `ownership` knows.
+        Some(format!(
+            "{{\nlet {value} = {owned};\nlet {closure} = move || {value}.id();\n\
+             if flip() {{\nnote({first});\n{exit};\n}}\nnote({second});\n}}"
+        ))
     }
 
     pub(super) fn question_mark(&mut self) -> Option<String> {

@@ -13,7 +13,7 @@ impl Writer {
             ("length(format!(\"{}\", ", "))"),
             ("length(format!(\"{value}\", value = ", "))"),
             ("u32::from(matches!(", ", 0..10))"),
-            ("u32::from(matches!(maybe(", "), | Some(0) | None))"),
+            ("u32::from(matches!(maybe(", "), | None | Some(_)))"),
             ("unit(assert!(", " < u32::MAX))"),
             ("unit(assert_ne!(", ", u32::MAX, \"too large\"))"),
         ]);

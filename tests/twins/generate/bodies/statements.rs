@@ -70,6 +70,7 @@ impl Writer {
             (2, Self::pause),
             (1, Self::alias),
             (2, Self::tally),
+            (2, Self::give_before_exit),
             (9 * nests, Self::let_closure),
             (2 * nests, Self::let_future),
             (2 * nests, Self::branch),
