@@ -83,7 +83,7 @@ pub(crate) const POINTERS: &[&str] = &["Arc", "Box", "Rc"];
 pub(crate) const BOXED_FUTURES: &[&str] = &["BoxFuture", "LocalBoxFuture"];
 
 // Spawners. They decide whether work that has no attribute inherits. The types of the parameter and
-// of the argument decide whether it can be wrapped, except at tokio's own `spawn` functions.
+// of the argument decide whether it can be wrapped.
 
 /// An argument is bound as a whole if it is a future or a function. A closure there is a job.
 #[rustfmt::skip]

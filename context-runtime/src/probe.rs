@@ -72,6 +72,12 @@ impl Open {
         AnyWork(PhantomData)
     }
 
+    /// For `tokio::spawn`, whose argument is a task even if its type is not known yet.
+    #[inline]
+    pub fn task<G, T>(&self, _: Expected<G>, _: &T) -> Unboxed<T> {
+        Unboxed(PhantomData)
+    }
+
     /// For `thread::spawn`, whose argument is a job even if its type is not known yet.
     #[inline]
     pub fn job<G, T>(&self, _: Expected<G>, _: &T) -> Callable<T> {
@@ -84,11 +90,21 @@ impl<F> AnotherTask<F> {
     pub fn work<G>(&self, _: Expected<G>, _: &F) -> Unboxed<F> {
         Unboxed(PhantomData)
     }
+
+    #[inline]
+    pub fn task<G>(&self, _: Expected<G>, _: &F) -> Unboxed<F> {
+        Unboxed(PhantomData)
+    }
 }
 
 impl<E> Fixed<E> {
     #[inline]
     pub fn work<G>(&self, _: Expected<G>, _: &E) -> SameType<E> {
+        SameType(PhantomData)
+    }
+
+    #[inline]
+    pub fn task<G>(&self, _: Expected<G>, _: &E) -> SameType<E> {
         SameType(PhantomData)
     }
 

@@ -55,6 +55,10 @@ pub(super) struct Body {
     /// It may outlive its parent, so it owns its copies of those captures.
     pub(super) may_outlive: bool,
     pub(super) is_move: bool,
+    /// The variable that a closure is put in.
+    pub(super) name: Option<Ident>,
+    /// How many variables it needs for [`Joining::Lent`].
+    pub(super) loans: usize,
     /// The last token of a closure, as it was written.
     pub(super) end: Option<Span>,
     /// The `#[context]` parameters that it reads for itself.
@@ -126,6 +130,7 @@ pub(super) enum Step {
     Use {
         closure: BodyId,
         from: BodyId,
+        how: Joining,
     },
     /// Gives an assertion the message that quotes its condition as it was written.
     Quote,
@@ -135,16 +140,27 @@ pub(super) enum Step {
     WithholdProof,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Joining {
+    AsWritten,
+    /// It may or may not have been moved, so it is copied, which the compiler must allow.
+    Copied,
+    /// Borrowed from this variable beside the closure, as a temporary might not last long enough.
+    Lent(usize),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Wrapper {
     /// An async block.
     Future,
     /// The value of a macro, if it is a stream.
     Stream { has_yield: bool },
-    /// A spawned future.
+    /// A spawned async block.
     Task,
-    /// A spawned `FnOnce`.
+    /// A closure that is given to a thread's `spawn`.
     Job,
+    /// The argument of tokio's `spawn`, if it is a future.
+    MaybeTask,
     /// The argument of a thread's `spawn`, if it is a function.
     MaybeJob,
     /// The argument of any other `spawn`, if it is a future, or a function in the job's place.

@@ -231,7 +231,16 @@ impl Decider<'_> {
     fn is_job(&self, argument: &Expr) -> bool {
         let referent = if let Expr::Reference(borrow) = argument { &borrow.expr } else { argument };
         let kind = as_variable(referent).and_then(|name| self.variables.kind_of(name));
-        is_closure(referent) || matches!(kind, Some(Kind::Closure(_) | Kind::JobParam))
+        is_closure(referent) || matches!(kind, Some(Kind::Closure { .. } | Kind::JobParam))
+    }
+
+    /// A function's name, or a closure that captures nothing. A job like that has nothing to drop
+    /// in its context, so its wrapper need not be an `FnOnce`.
+    fn owns_nothing(&self, job: &Expr) -> bool {
+        match as_variable(job).and_then(|name| self.variables.kind_of(name)) {
+            Some(Kind::Closure { id, .. }) => self.facts[id].captured.is_empty(),
+            kind => kind.is_none() && matches!(job, Expr::Path(_)),
+        }
     }
 
     /// How to bind a spawner's argument as a whole, so that work with no attribute inherits too.
@@ -244,9 +253,9 @@ impl Decider<'_> {
         match (plain_expr(argument), spawner) {
             (Expr::Closure(_), _) => None,
             _ if ends_with(&callee_names(argument), &[names::DETACHED]) => None,
-            (_, Spawner::Task) => Some(Wrapper::Task),
             (Expr::Async(_), _) => is_main_argument.then_some(Wrapper::Task),
-            (_, Spawner::Thread) => Some(Wrapper::MaybeJob),
+            (_, Spawner::Task) => Some(Wrapper::MaybeTask),
+            (other, Spawner::Thread) if !self.owns_nothing(other) => Some(Wrapper::MaybeJob),
             (other, _) if self.is_job(other) || is_polled_closure(other) => None,
             _ => Some(Wrapper::MaybeWork { is_main_argument }),
         }

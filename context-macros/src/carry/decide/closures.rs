@@ -70,9 +70,12 @@ impl Decider<'_> {
         match site {
             Site::Shape => Hold::Borrow,
             _ if self.can_be_move(id) => Hold::Move,
-            Site::Escaping => Hold::Consume,
+            // An async closure that consumes anything, even in dead code, is called only once.
+            Site::Escaping if may_be_consumed || self.surroundings.may_return_closure() => {
+                Hold::Consume
+            }
             _ if facts.is_async => Hold::Borrow,
-            Site::Adapter => Hold::Consume,
+            Site::Adapter | Site::Escaping => Hold::Consume,
             Site::Argument if may_be_consumed || self.surroundings.may_return_closure() => {
                 Hold::Consume
             }

@@ -9,7 +9,7 @@ use super::regions::Kind;
 use super::state::{Decider, Mention, Now};
 use super::statements::Tail;
 use crate::carry::decisions::{FUNCTION, Node};
-use crate::syntax::{as_variable, attributes, is_unbound};
+use crate::syntax::{as_variable, attributes, flatten, is_unbound};
 
 impl Decider<'_> {
     pub(super) fn expr(&mut self, expr: &Expr, at: Position) {
@@ -73,9 +73,11 @@ impl Decider<'_> {
             }
             Expr::Repeat(repeat) => self.expr(&repeat.expr, unknown),
             Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) if self.now.in_macro => {
-                self.word(&text.token().into(), false);
+                self.word(&text.token().into(), Mention::Word, Usage::Read);
             }
-            Expr::Verbatim(tokens) => self.words(tokens.clone()),
+            Expr::Verbatim(tokens) => {
+                flatten(tokens).iter().for_each(|it| self.word(it, Mention::Value, Usage::Unknown))
+            }
             _ => self.control_flow(expr, at),
         }
     }

@@ -1,10 +1,11 @@
 //! Macro calls, whose arguments are searched for expressions.
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenTree};
 use syn::ext::IdentExt;
 use syn::{Attribute, Macro};
 
 use super::position::{Position, Site, Usage};
+use super::regions::{Chance, Kind};
 use super::state::{Decider, Mention, Now};
 use crate::carry::decisions::{FUNCTION, Node, Step, Wrapper};
 use crate::carry::pieces::{self, Piece};
@@ -92,23 +93,37 @@ impl Decider<'_> {
                     self.pieces(inner, Position { site: at.site, ..Position::with(Usage::Unknown) })
                 }
                 Piece::Token(token) if !is_field(&all[..index]) => {
-                    self.word(token, all.get(index + 1).is_some_and(follows_callee));
+                    let is_callee = all.get(index + 1).is_some_and(follows_callee);
+                    self.word(
+                        token,
+                        if is_callee { Mention::Word } else { Mention::Value },
+                        Usage::Unknown,
+                    );
                 }
                 Piece::Token(_) | Piece::Item(_) => {}
             }
         }
     }
 
-    pub(super) fn words(&mut self, tokens: TokenStream) {
-        flatten(&tokens).iter().for_each(|token| self.word(token, false));
+    /// It can use the variables that are in scope, in code that is not rewritten.
+    pub(super) fn macro_definition(&mut self, definition: &Macro) {
+        let spawns = any_ident(&definition.tokens, |word| word.to_string().contains(names::SPAWN));
+        self.within(if spawns { Kind::Spawn } else { Kind::Block(Chance::Surely) }, |this| {
+            for token in flatten(&definition.tokens) {
+                this.word(&token, Mention::Word, Usage::Read);
+            }
+        });
     }
 
-    pub(super) fn word(&mut self, token: &TokenTree, is_callee: bool) {
+    pub(super) fn word(&mut self, token: &TokenTree, mention: Mention, usage: Usage) {
         match token {
             TokenTree::Ident(name) => {
-                let mention = if is_callee { Mention::Word } else { Mention::Value };
-                let at = Position::with(Usage::Unknown);
-                self.mention((&name.unraw().to_string(), name.span()), mention, None, at);
+                self.mention(
+                    (&name.unraw().to_string(), name.span()),
+                    mention,
+                    None,
+                    Position::with(usage),
+                );
             }
             TokenTree::Literal(text) => {
                 for word in format_arguments(&text.to_string()) {

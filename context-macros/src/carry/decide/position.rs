@@ -19,6 +19,8 @@ pub(super) struct Position {
 pub(super) enum Usage {
     #[default]
     Moved,
+    /// Put in another variable, which then counts as the same one.
+    Renamed,
     Cloned(Node),
     Called(Node),
     Lent(Node),

@@ -5,6 +5,8 @@
 
 use std::iter;
 
+use crate::carry::decisions::BodyId;
+
 pub(super) type RegionId = usize;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,7 +18,7 @@ pub(super) enum Kind {
     Loop,
     /// A closure, which may be called again, or an async block.
     Deferred {
-        is_move: bool,
+        body: BodyId,
         may_repeat: bool,
     },
     /// A call that sounds like a spawn.
@@ -25,8 +27,9 @@ pub(super) enum Kind {
     Escape,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Chance {
+    #[default]
     No,
     Maybe,
     Surely,

@@ -7,7 +7,7 @@ use proc_macro2::{Ident, Span};
 use syn::{Pat, TypeFnPtr};
 
 use super::position::Position;
-use super::regions::{self, RegionId, Regions};
+use super::regions::{self, Chance, RegionId, Regions};
 use super::variables::{Kind, Use, Variable, Variables};
 use crate::carry::decisions::{Body, BodyId, Decisions, FUNCTION, Node, Step};
 use crate::carry::surroundings::Surroundings;
@@ -50,6 +50,8 @@ pub(super) struct Facts {
     pub(super) captured: HashMap<String, bool>,
     pub(super) context_params: Vec<Ident>,
     pub(super) awaits: usize,
+    /// For a closure in a variable: whether it is used after it was moved.
+    pub(super) copied: Chance,
     pub(super) has_operator: bool,
     /// It is a closure that runs no function of the user's, and so needs no context.
     pub(super) is_inert: bool,
@@ -117,7 +119,7 @@ impl<'a> Decider<'a> {
         self.decisions.bodies.push(Body { parent, is_move, may_outlive: true, ..Body::default() });
         self.facts.push(Facts { in_unknown_macro: self.now.in_unknown_macro, ..Facts::default() });
         let region =
-            self.regions.add(self.now.region, regions::Kind::Deferred { is_move, may_repeat });
+            self.regions.add(self.now.region, regions::Kind::Deferred { body, may_repeat });
         self.under(Now { body, region, ..self.now }, walk);
         self.push(node, Step::Body(body));
         body
@@ -144,11 +146,15 @@ impl<'a> Decider<'a> {
         at: Position,
     ) {
         let (found, doubtful) = self.variables.resolve(name, span);
-        let (node, by_value) = (node.filter(|_| doubtful.is_empty()), at.usage.may_consume());
+        let is_sure =
+            found.is_some() && !doubtful.iter().any(|it| self.variables.all[*it].may_be_absent);
+        let (node, by_value) = (node.filter(|_| is_sure), at.usage.may_consume());
         let Now { body, region, in_macro, .. } = self.now;
         for index in doubtful.iter().copied().chain(found) {
             let variable = &mut self.variables.all[index];
-            variable.uses.push(Use { node, at, body, region });
+            if !is_sure || found == Some(index) {
+                variable.uses.push(Use { node, at, body, region });
+            }
             let (home, kind, ident) = (variable.body, variable.kind, variable.name.clone());
             let is_reference = matches!(kind, Kind::Reference | Kind::ContextParam);
             self.capture(name, home, by_value && !is_reference, |facts| {

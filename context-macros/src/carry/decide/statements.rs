@@ -1,12 +1,13 @@
 //! Blocks, and the variables, macros and imports that they declare.
 
+use syn::ext::IdentExt;
 use syn::{Block, Expr, Item, Local, Pat, Stmt, UseTree};
 
 use super::position::{Position, Site, Usage};
 use super::regions::{self, Chance};
 use super::state::{Decider, Now};
 use super::variables::Kind;
-use crate::syntax::{attributes, is_named, is_unbound, pattern_names, plain_expr};
+use crate::syntax::{as_variable, attributes, is_named, is_unbound, pattern_names, plain_expr};
 
 /// What a block ends in, which is its value.
 #[derive(Clone, Copy)]
@@ -62,6 +63,7 @@ impl Decider<'_> {
                 Stmt::Expr(expr, _) => self.expr(expr, Position::default()),
                 Stmt::Macro(call) => self.macro_call(&call.mac, &call.attrs, None),
                 Stmt::Local(local) => self.local(local),
+                Stmt::Item(Item::Macro(definition)) => self.macro_definition(&definition.mac),
                 Stmt::Item(_) => {}
             }
         }
@@ -79,9 +81,33 @@ impl Decider<'_> {
         }
     }
 
+    /// Handles `let second = first;`, or a clone, for a closure. Its uses under both names decide.
+    fn renames_closure(&mut self, local: &Local) -> bool {
+        let (Pat::Ident(second), Some(init)) = (&local.pat, &local.init) else { return false };
+        let value = match &*init.expr {
+            Expr::MethodCall(call) if call.method == "clone" => &call.receiver,
+            other => other,
+        };
+        let Some(first) = as_variable(value) else { return false };
+        let (Some(index), _) = self.variables.resolve(&first.unraw().to_string(), first.span())
+        else {
+            return false;
+        };
+        let Kind::Closure { is_mut, .. } = &mut self.variables.all[index].kind else {
+            return false;
+        };
+        *is_mut |= second.mutability.is_some();
+        self.expr(value, Position::with(Usage::Renamed));
+        self.variables.name(&second.ident, index);
+        true
+    }
+
     fn local(&mut self, local: &Local) {
         let (mut kind, is_frozen) = (Kind::Plain, local.attrs.iter().any(is_unbound));
         let now = Now { is_frozen: is_frozen || self.now.is_frozen, ..self.now };
+        if self.renames_closure(local) {
+            return;
+        }
         if let Some(init) = &local.init {
             let at = match &local.pat {
                 Pat::Ident(name) if name.by_ref.is_none() => Position::at(Site::Variable),
@@ -92,7 +118,8 @@ impl Decider<'_> {
             let is_carried = !now.is_frozen
                 && ![&init.expr, value].into_iter().flat_map(attributes).any(is_unbound);
             if matches!(value, Expr::Closure(_)) && at.site == Site::Variable && is_carried {
-                kind = Kind::Closure(self.facts.len());
+                let is_mut = matches!(&local.pat, Pat::Ident(name) if name.mutability.is_some());
+                kind = Kind::Closure { id: self.facts.len(), is_mut };
             } else if self.is_parallel_iterator(value) {
                 kind = Kind::ParallelIterator;
             }

@@ -28,7 +28,10 @@ pub(super) enum Kind {
     ContextParam,
     JobParam,
     ParallelIterator,
-    Closure(BodyId),
+    Closure {
+        id: BodyId,
+        is_mut: bool,
+    },
 }
 
 pub(super) struct Use {
@@ -42,18 +45,22 @@ pub(super) struct Use {
 #[derive(Default)]
 pub(super) struct Variables {
     pub(super) all: Vec<Variable>,
-    /// Indexes into `all`, oldest first, by name and all together.
-    by_name: HashMap<String, Vec<usize>>,
-    in_scope: Vec<usize>,
+    /// Where each name was declared and its index in `all`, oldest first.
+    by_name: HashMap<String, Vec<(Span, usize)>>,
+    in_scope: Vec<String>,
     /// Words in the arguments of earlier macro calls, which those may have declared.
     pub(super) macro_words: HashSet<String>,
 }
 
 impl Variables {
     pub(super) fn declare(&mut self, variable: Variable) {
-        self.by_name.entry(variable.name.unraw().to_string()).or_default().push(self.all.len());
-        self.in_scope.push(self.all.len());
+        self.name(&variable.name, self.all.len());
         self.all.push(variable);
+    }
+
+    pub(super) fn name(&mut self, name: &Ident, index: usize) {
+        self.in_scope.push(name.unraw().to_string());
+        self.by_name.entry(name.unraw().to_string()).or_default().push((name.span(), index));
     }
 
     pub(super) fn count_in_scope(&self) -> usize {
@@ -61,8 +68,8 @@ impl Variables {
     }
 
     pub(super) fn end_scope(&mut self, count_before: usize) {
-        for index in self.in_scope.drain(count_before..) {
-            self.by_name.get_mut(&self.all[index].name.unraw().to_string()).map(Vec::pop);
+        for name in self.in_scope.drain(count_before..) {
+            self.by_name.get_mut(&name).map(Vec::pop);
         }
     }
 
@@ -70,9 +77,8 @@ impl Variables {
     /// hygiene that differs does not always keep two names apart.
     pub(super) fn resolve(&self, name: &str, span: Span) -> (Option<usize>, Vec<usize>) {
         let mut doubtful = Vec::new();
-        for &index in self.by_name.get(name).into_iter().flatten().rev() {
-            let variable = &self.all[index];
-            if !variable.may_be_absent && has_same_hygiene(variable.name.span(), span) {
+        for &(declared, index) in self.by_name.get(name).into_iter().flatten().rev() {
+            if !self.all[index].may_be_absent && has_same_hygiene(declared, span) {
                 return (Some(index), doubtful);
             }
             doubtful.push(index);

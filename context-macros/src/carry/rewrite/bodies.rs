@@ -6,7 +6,7 @@ use quote::format_ident;
 use syn::{Expr, ExprClosure, ReturnType};
 
 use super::code::{consume, prepend, prepend_to_body, wrap_async_body};
-use super::state::{BesideLet, Rewriter, numbered};
+use super::state::{Rewriter, numbered};
 use crate::carry::decisions::{BodyId, Carry, Entrance, Hold, Pool};
 use crate::syntax::{generate, generate_at, generated_at};
 
@@ -65,7 +65,7 @@ impl Rewriter<'_> {
             _ => self.shared_name(span),
         };
         if hold == Hold::BorrowNearer {
-            self.beside_let = Some(BesideLet::Capture(lender.clone()));
+            self.before_let = generate!(let #lender = #private::Capture::now(););
         }
         let capture = match chain.map(|chain| numbered("__chain", chain)) {
             Some(chain) => generate!(#chain.capture()),

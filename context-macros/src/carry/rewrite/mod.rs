@@ -75,7 +75,7 @@ impl Rewriter<'_> {
                 Step::Source { chain, is_iterator, host } => {
                     self.source(chain, is_iterator, host, expr)
                 }
-                Step::Use { closure, from } => self.use_separate(closure, from, expr),
+                Step::Use { closure, from, how } => self.use_separate(closure, from, how, expr),
                 Step::Pointer(pointer) => Some(values::pointer(&pointer, expr)),
                 Step::WithholdProof => Some(self.withhold_proof(expr)),
                 Step::Quote => None,
@@ -103,12 +103,12 @@ impl VisitMut for Rewriter<'_> {
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
         visit_mut::visit_stmt_mut(self, statement);
         match statement {
-            Stmt::Local(local) => {
-                let Some(beside) = self.beside_let.take() else { return };
-                let (before, after) = beside.write(&local.pat, &self.surroundings.private);
-                let cfgs = cfg_attributes(&local.attrs);
-                let before = before.map(|before| quote!(#(#cfgs)* #before));
-                *statement = Stmt::Item(syn::Item::Verbatim(quote!(#before #local #after)));
+            Stmt::Local(local) if !(self.before_let.is_empty() && self.after_let.is_empty()) => {
+                let (before, after) =
+                    (mem::take(&mut self.before_let), mem::take(&mut self.after_let));
+                let cfgs = cfg_attributes(&local.attrs).into_iter().filter(|_| !before.is_empty());
+                *statement =
+                    Stmt::Item(syn::Item::Verbatim(quote!(#(#cfgs)* #before #local #after)));
             }
             Stmt::Macro(call) => {
                 let (node, edits) = (Node::of_macro(&call.mac), self.edits);
@@ -121,7 +121,7 @@ impl VisitMut for Rewriter<'_> {
                     *statement = Stmt::Expr(expr, call.semi_token);
                 }
             }
-            Stmt::Expr(..) | Stmt::Item(_) => {}
+            _ => {}
         }
     }
 

@@ -8,8 +8,8 @@ use quote::ToTokens;
 use syn::{Expr, ExprClosure, Pat};
 
 use super::code::consume;
-use super::state::{BesideLet, Rewriter, numbered};
-use crate::carry::decisions::{Body, BodyId, Hold};
+use super::state::{Rewriter, numbered};
+use crate::carry::decisions::{Body, BodyId, Hold, Joining};
 use crate::syntax::generate;
 
 impl Rewriter<'_> {
@@ -23,9 +23,13 @@ impl Rewriter<'_> {
         closure.inputs.insert(0, Pat::Verbatim(generate!(#capture: &#private::Capture)));
         let joined =
             self.forward(id, generate!(move), &generate!(__closure), generate!(&__capture));
-        let join = generate!(|mut __closure, __capture| #joined);
-        self.beside_let =
-            Some(BesideLet::Separate(self.variable(id, self.bodies[id].parent), join));
+        let variable = self.variable(id, self.bodies[id].parent);
+        let loans = (0..self.bodies[id].loans).map(|number| loan(id, number));
+        let name = &self.bodies[id].name;
+        self.after_let = generate! {
+            let #variable = #private::Separate::new(&#name, #private::Capture::now(), |mut __closure, __capture| #joined);
+            #(let mut #loans;)*
+        };
     }
 
     /// A closure with the user's parameters, which calls `callee`.
@@ -55,6 +59,7 @@ impl Rewriter<'_> {
         &mut self,
         closure: BodyId,
         from: BodyId,
+        how: Joining,
         expr: &mut Expr,
     ) -> Option<TokenStream> {
         let variable = self.variable(closure, from);
@@ -62,13 +67,18 @@ impl Rewriter<'_> {
         match expr {
             Expr::Call(call) => call.args.insert(0, Expr::Verbatim(generate!(#variable.capture()))),
             Expr::Reference(borrow) => {
-                let lent = self.forward(
-                    closure,
-                    generate!(),
-                    &borrow.expr,
-                    generate!(#variable.capture()),
-                );
-                *borrow.expr = Expr::Verbatim(generate!((#lent)));
+                let callee = generate!((#borrow));
+                let lent =
+                    self.forward(closure, generate!(), &callee, generate!(#variable.capture()));
+                let mutability = borrow.mutability;
+                let Joining::Lent(number) = how else {
+                    return Some(generate!(&#mutability (#lent)));
+                };
+                let loan = loan(closure, number);
+                return Some(generate!({ #loan = #lent; &#mutability #loan }));
+            }
+            copied if matches!(how, Joining::Copied) => {
+                return Some(generate!(#variable.join(*&#copied)));
             }
             moved => return Some(generate!(#variable.join(#moved))),
         }
@@ -100,6 +110,10 @@ impl Rewriter<'_> {
         }
         (before, owned, prelude)
     }
+}
+
+fn loan(closure: BodyId, number: usize) -> Ident {
+    numbered(&format!("__loan_of_closure_{closure}"), number)
 }
 
 /// Any other body borrows its parent's variable.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
-use syn::{Pat, Token, Type};
+use syn::{Token, Type};
 
 use crate::carry::decisions::{Body, BodyId, Decisions, Node, Step};
 use crate::carry::pieces::Piece;
@@ -18,36 +18,12 @@ pub(super) struct Rewriter<'a> {
     pub(super) arguments: HashMap<Node, Vec<Piece>>,
     /// Statements that are to go before a call.
     pub(super) hosted: HashMap<Node, TokenStream>,
-    /// Left by a closure for the `let` whose value it is.
-    pub(super) beside_let: Option<BesideLet>,
+    /// Statements that a closure leaves for the `let` whose value it is.
+    pub(super) before_let: TokenStream,
+    pub(super) after_let: TokenStream,
     /// For each closure with a separate capture: its `async`, and its parameters' written types.
     pub(super) signatures: HashMap<BodyId, (Option<Token![async]>, Vec<Option<Type>>)>,
     pub(super) edits: usize,
-}
-
-pub(super) enum BesideLet {
-    Capture(Ident),
-    /// The variable for a separate capture, and the closure that joins the two.
-    Separate(Ident, TokenStream),
-}
-
-impl BesideLet {
-    /// The statements before and after the `let` of `variable`.
-    pub(super) fn write(
-        &self,
-        variable: &Pat,
-        private: &TokenStream,
-    ) -> (Option<TokenStream>, TokenStream) {
-        let (capture, variable) =
-            (generate!(#private::Capture::now()), crate::syntax::pattern_names(variable));
-        match self {
-            Self::Capture(name) => (Some(generate!(let #name = #capture;)), TokenStream::new()),
-            Self::Separate(name, join) => (
-                None,
-                generate!(let #name = #private::Separate::new(#(&#variable)*, #capture, #join);),
-            ),
-        }
-    }
 }
 
 impl<'a> Rewriter<'a> {
@@ -57,14 +33,15 @@ impl<'a> Rewriter<'a> {
         decisions: Decisions,
     ) -> Self {
         let Decisions { steps, arguments, .. } = decisions;
-        let (hosted, signatures) = (HashMap::new(), HashMap::new());
+        let (hosted, signatures, before_let, after_let) = Default::default();
         Self {
             surroundings,
             bodies,
             steps,
             arguments,
             hosted,
-            beside_let: None,
+            before_let,
+            after_let,
             signatures,
             edits: 0,
         }

@@ -34,6 +34,9 @@ impl Rewriter<'_> {
             Wrapper::Future => generate_at!(span=> #private::Carried::new(#value)),
             Wrapper::Task => generate_at!(span=> #private::bind_task(#value)),
             Wrapper::Job => generate_at!(span=> #private::bind_job(#value)),
+            Wrapper::MaybeTask => {
+                generate_at!(span=> #private::spawned!(task, #value, #private::identity))
+            }
             Wrapper::MaybeJob => {
                 generate_at!(span=> #private::spawned!(job, #value, #private::bind_job))
             }

@@ -48,6 +48,9 @@ impl Writer {
     /// A macro that expands to a variable, even after that is shadowed.
     pub(super) fn alias(&mut self) -> Option<String> {
         let (id, place) = self.rng.choice(self.ownership.visible())?;
+        if matches!(self.ownership.type_of(id).kind, Kind::Closure(_)) {
+            return None;
+        }
         let name = format!("alias{}", self.number());
         self.ownership.alias(&format!("{name}!()"), id);
         Some(format!("macro_rules! {name} {{ () => {{ {place} }} }}"))
@@ -57,9 +60,12 @@ impl Writer {
     pub(super) fn local_macro(&mut self) -> Option<String> {
         let (name, is_repeated) = (format!("local{}", self.number()), self.rng.bool());
         let boundary = if is_repeated { Boundary::Loop } else { Boundary::Block };
-        let block = format!("{{\n{}}}", self.nested(boundary, Self::statements));
+        let is_in_definition = self.rng.bool();
+        let outer = if is_in_definition { Boundary::Definition } else { Boundary::Block };
+        let statements = self.nested(outer, |writer| writer.nested(boundary, Self::statements));
+        let block = format!("{{\n{statements}}}");
         let times = if is_repeated { 2 } else { 1 };
-        Some(if self.rng.bool() {
+        Some(if is_in_definition {
             let calls = format!("\n{name}!();").repeat(times);
             format!("macro_rules! {name} {{ () => {{ {block} }} }}{calls}")
         } else {

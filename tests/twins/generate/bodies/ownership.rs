@@ -1,6 +1,8 @@
 //! Tracks moves, borrows and captures, so that every body compiles without an attribute.
 //!
-//! It may refuse what the compiler accepts, but never the reverse.
+//! It may refuse what the compiler accepts, but never the reverse. It also refuses two ways to copy
+//! a closure that `docs/errors.md` lists as errors under an attribute: one that a macro's
+//! definition names, and one that is borrowed at the time.
 
 use std::collections::BTreeMap;
 
@@ -73,6 +75,8 @@ pub enum Boundary {
     /// Code that may run again, and so can't move what was declared outside it.
     Loop,
     Capture(Capturing),
+    /// The definition of a macro.
+    Definition,
 }
 
 struct Frame {
@@ -147,7 +151,9 @@ impl Ownership {
     pub fn try_use(&mut self, id: Id, wanted: Use) -> bool {
         let of = self.type_of(id);
         let by_value = if of.is_copy { Use::Read } else { Use::Take };
-        let wanted = if wanted == Use::Take { by_value } else { wanted };
+        let is_closure = matches!(of.kind, Kind::Closure(_));
+        let mut is_given = wanted == Use::Take;
+        let wanted = if is_given { by_value } else { wanted };
 
         // From the inside out: a `move` closure takes what its body only reads.
         let (mut outward, mut strongest, mut captures) = (wanted, wanted, Vec::new());
@@ -155,7 +161,8 @@ impl Ownership {
         for (index, frame) in crossed.rev() {
             match frame.boundary {
                 Boundary::Loop if outward == Use::Take => return false,
-                Boundary::Loop | Boundary::Block => {}
+                Boundary::Definition if is_closure => return false,
+                Boundary::Loop | Boundary::Block | Boundary::Definition => {}
                 Boundary::Capture(Capturing { is_move, limit, must_be_portable }) => {
                     if Some(outward) > limit || (must_be_portable && !of.is_portable) {
                         return false;
@@ -163,10 +170,11 @@ impl Ownership {
                     captures.push((index, outward));
                     outward = if is_move { by_value } else { outward };
                     strongest = strongest.max(outward);
+                    is_given |= is_move;
                 }
             }
         }
-        if !self.end_loans(id, strongest) {
+        if !self.end_loans(id, if is_closure && is_given { Use::Take } else { strongest }) {
             return false;
         }
         for (index, inner) in captures {
@@ -183,7 +191,10 @@ impl Ownership {
         let holders: Vec<Id> = (0..self.variables.len())
             .filter(|&holder| self.type_of(holder).loans.iter().any(conflicts))
             .collect();
-        let innermost = self.frames.iter().rfind(|it| !matches!(it.boundary, Boundary::Block));
+        let innermost = self
+            .frames
+            .iter()
+            .rfind(|it| !matches!(it.boundary, Boundary::Block | Boundary::Definition));
         let first_local = innermost.map_or(0, |frame| frame.first_variable);
         let can_end = |&holder: &Id| {
             let Variable { of, is_live } = &self.variables[holder];
