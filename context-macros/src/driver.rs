@@ -4,11 +4,12 @@ use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 
 use crate::errors::Errors;
-use crate::expand::{self, fallback};
+use crate::expand::{self, fallback, hint, mock, nested, waiting};
 use crate::parse::annotations::{Annotations, Options, Part};
-use crate::parse::item::Item;
+use crate::parse::item::{Function, Item};
 use crate::parse::parameters;
-use crate::plan::{Plan, order};
+use crate::plan::{Plan, order, other_macros};
+use crate::syntax::{any_ident, is_generated};
 
 /// `#[entry_context]` or `#[with_context]`, as the user wrote it.
 pub(crate) fn attribute(part: Part, args: TokenStream, item: TokenStream) -> TokenStream {
@@ -30,11 +31,22 @@ enum Turn {
 
 fn run(mut annotations: Annotations, tokens: TokenStream, turn: Turn) -> TokenStream {
     let mut errors = Errors::default();
-    let (item, options) = parse(tokens, &mut annotations, &mut errors);
+    let (mut item, options) = parse(tokens, &mut annotations, &mut errors);
+    let may_wait = annotations.take(Part::Early).is_some() || turn == Turn::First;
+    let mocked = annotations.take(Part::Mocked);
+    if let Item::Block(block) = &mut item {
+        // mockall leaves out the attributes of the methods, which tells its copy from the original.
+        if let (false, Some(checked)) = (waiting::resume(block, &options.private), mocked) {
+            return mock::accept_proofs((**block).clone(), &checked);
+        }
+    }
+
     let output = if !errors.is_empty() {
         fallback::without_context(item, &annotations, &options.private)
-    } else if turn == Turn::First && order::should_wait(item.attrs()) {
-        wait(item, &annotations, &options)
+    } else if may_wait && order::should_wait(item.attrs()) {
+        wait(item, annotations, &options, &mut errors)
+    } else if let Some(with_hint) = hint::fetch(&item, &annotations, &options) {
+        with_hint
     } else {
         plan_and_expand(item, &annotations, options, &mut errors)
     };
@@ -56,11 +68,17 @@ fn parse(
         annotations.remove(Part::Block);
     }
 
-    let misplaced = |message| syn::Error::new(Span::call_site(), message);
+    let misplaced = |message: &str| syn::Error::new(Span::call_site(), message);
     match &mut item {
-        Item::Function(function) => parameters::take(function, annotations, errors),
+        Item::Function(function) => take_parameters(function, annotations, errors),
         _ if annotations.has(Part::Entry) => {
             errors.push(misplaced("`#[entry_context]` goes on a function or method"));
+        }
+        Item::Other(other) if any_ident(other, |word| word == "struct" && is_generated(word)) => {
+            errors.push(misplaced(&format!(
+                "another macro copied this attribute to a struct of its own: {}",
+                other_macros::GO_FIRST
+            )));
         }
         Item::Other(_) => errors.push(misplaced(
             "`#[with_context]` goes on a function, method, impl block, trait or inline module",
@@ -70,7 +88,27 @@ fn parse(
     (item, options)
 }
 
-fn wait(mut item: Item, annotations: &Annotations, options: &Options) -> TokenStream {
+fn take_parameters(function: &mut Function, annotations: &mut Annotations, errors: &mut Errors) {
+    if annotations.take(Part::SetAside).is_some() {
+        waiting::resume_copy(function, annotations);
+    }
+    let were_in_signature = !parameters::positions(&function.sig).is_empty();
+    parameters::take(function, annotations, errors);
+    other_macros::check_parameters(function, annotations, were_in_signature, errors);
+    if were_in_signature && !errors.is_empty() {
+        fallback::drop_cached_body(function);
+    }
+}
+
+fn wait(
+    mut item: Item,
+    annotations: Annotations,
+    options: &Options,
+    errors: &mut Errors,
+) -> TokenStream {
+    if let Item::Block(block) = item {
+        return waiting::wait(*block, annotations, options, errors);
+    }
     if let Some(attributes) = item.attrs_mut() {
         attributes.push(annotations.to_attribute(&options.private));
     }
@@ -84,7 +122,11 @@ fn plan_and_expand(
     errors: &mut Errors,
 ) -> TokenStream {
     match item {
-        Item::Function(function) => {
+        Item::Function(mut function) => {
+            if let Some(test) = nested::annotate_test(&function, annotations, &options.private) {
+                return test;
+            }
+            nested::annotate_uncached(&mut function, annotations, &options.private);
             let is_skipped =
                 options.skips() && options.own.len() == 1 && options.entries.is_empty();
             let plan = Plan::new(&function, annotations, options, errors);

@@ -19,17 +19,74 @@ pub(crate) const BUILT_IN_ATTRIBUTES: &[&str] = &[
 /// The same, for the first word of a longer path.
 pub(crate) const TOOLS: &[&str] = &["clippy", "diagnostic", "rustfmt"];
 /// These hide the function's own future or move its attributes elsewhere, so they can't go first.
-pub(crate) const MUST_FOLLOW: &[&str] =
-    &["debug_handler", "debug_middleware", "main", "rstest", "test"];
+pub(crate) const MUST_FOLLOW: &[&str] = &[
+    "case",
+    "debug_handler",
+    "debug_middleware",
+    "main",
+    "rstest",
+    "test",
+    "test_case",
+    "test_matrix",
+];
 /// These copy the body without the where-clause, so the body moves to an inner function.
 pub(crate) const COPY_THE_BODY: &[&str] = &["debug_handler", "debug_middleware"];
 /// These may write the signature anew, unless they are tokio's.
-pub(crate) const RUNTIME_ATTRIBUTES: &[&str] = &["main", "test"];
+pub(crate) const RUNTIME_ATTRIBUTES: &[&str] = &["main", TEST];
+pub(crate) const TEST: &str = "test";
 /// A runtime or a test harness calls the function, so it can't demand context.
-pub(crate) const ROOT_ATTRIBUTES: &[&str] = &["bench", "main", "rstest", "test", "test_case"];
+pub(crate) const ROOT_ATTRIBUTES: &[&str] =
+    &["bench", "main", "rstest", "test", "test_case", "test_matrix"];
 /// These have a `#[context]` of their own, for a parameter whose type is named `Context`.
 pub(crate) const HAS_OWN_CONTEXT_PARAMETER: &[&str] = &["rstest"];
 pub(crate) const TOKIO: &str = "tokio";
+/// `#[sqlx::test]` moves the body to a nested function, which it runs through this trait.
+pub(crate) const TEST_TRAIT: &str = "TestFn";
+/// For a test without arguments, it gives this function the body as an async block.
+pub(crate) const RUNS_TEST_BLOCK: &str = "test_block_on";
+
+// Attributes that write impls of a trait. They choose what those macros see of it. A wrong match,
+// or a missed one, is a compile error.
+
+/// These copy each signature into an impl that forwards the call, so they are shown the proof.
+pub(crate) const FORWARDING: &[&str] = &[FORWARDS_TO_POINTEE, FORWARDS_TO_ENUM, MAKES_VARIANT];
+/// trait-variant's, which may declare a second trait.
+pub(crate) const MAKES_VARIANT: &str = "make";
+/// Its impls are for `Arc<T>` and the like, where `T` may be a `dyn`.
+pub(crate) const FORWARDS_TO_POINTEE: &str = "auto_impl";
+/// With one of these arguments it forwards to a closure, which can't take the proof.
+pub(crate) const CLOSURE_PROXIES: &[&str] = &["Fn", "FnMut", "FnOnce"];
+/// Its impls need `async fn` as written, and have the methods' attributes.
+pub(crate) const FORWARDS_TO_ENUM: &str = "enum_dispatch";
+/// It writes the signatures anew, so the proof is shown only after it.
+pub(crate) const ASYNC_TRAIT: &str = "async_trait";
+/// mockall copies attributes even to fields, where no macro can stand, unless it knows their last
+/// name. So ours goes by the two below, which the runtime exports as aliases.
+pub(crate) const MOCKING: &str = "automock";
+/// mockall copies an attribute of this name only to the mock's impl of the trait.
+pub(crate) const COPIED_TO_MOCK_IMPL: &str = "async_trait";
+/// mockall copies an attribute of this name nowhere.
+pub(crate) const NOT_COPIED_TO_MOCK: &str = "instrument";
+
+// Macros that can't be left to handle a `#[context]` parameter, and the traces that they leave when
+// they have expanded before ours. A wrong match is a compile error.
+
+/// These remember a result by the function's arguments.
+pub(crate) const CACHING: &[&str] =
+    &["cached", "concurrent_cached", "io_cached", "memoize", "once"];
+/// Their option that computes the key.
+pub(crate) const KEY_OPTION: &str = "convert";
+/// Variables in the bodies that `cached`'s macros write. `#[once]` has no key.
+pub(crate) const CACHED_KEY: &str = "__cached_key";
+pub(crate) const CACHED_RESULT: &str = "__cached_result";
+/// Ends the name of the function to which they move the user's body.
+pub(crate) const UNCACHED_SUFFIX: &str = "_no_cache";
+/// Starts the name of the function to which `#[memoize]` moves it.
+pub(crate) const MEMOIZED_PREFIX: &str = "memoized_original_";
+/// bon allows both of these lints on a function for which it has written a builder.
+pub(crate) const BUILDER_LINTS: &[&str] = &["fn_params_excessive_bools", "too_many_arguments"];
+/// async-graphql writes its own name into a resolver's signature.
+pub(crate) const GRAPHQL: &str = "async_graphql";
 
 // Traits. A wrong match is a compile error.
 

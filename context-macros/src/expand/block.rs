@@ -3,12 +3,12 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
-use super::{dynamic, fallback};
+use super::{dynamic, fallback, forwarding};
 use crate::errors::Errors;
 use crate::names::STANDARD_TRAITS;
 use crate::parse::annotations::{Annotations, Options, Part};
 use crate::parse::item::{Block, Head, Item};
-use crate::plan::takes_context;
+use crate::plan::{order, takes_context};
 use crate::syntax::{any_ident, first_span, generate, generate_at, last_name};
 
 pub(crate) fn block(
@@ -117,7 +117,14 @@ fn hand_down(mut block: Block, annotations: &Annotations, options: &Options) -> 
                 function.attrs.push(attribute.clone())
             }
             Item::Block(inner) if inherits(inner, annotations, options) => {
-                inner.attrs.push(attribute.clone())
+                if inner.attrs.iter().any(order::is_macro) {
+                    // It goes first, to prepare the block for the others.
+                    let mut early = annotations.clone();
+                    early.add(Part::Early, TokenStream::new());
+                    inner.attrs.insert(0, early.to_attribute(&options.private));
+                } else {
+                    inner.attrs.push(attribute.clone())
+                }
             }
             _ => {}
         }
@@ -150,7 +157,10 @@ fn declared_traits(module: &Block) -> Vec<Ident> {
         own.options(&mut Errors::default()).skips()
     };
     let declared = blocks.filter(|block| !is_skipped(block)).flat_map(|block| match &block.head {
-        Head::Trait(head) => vec![head.ident.clone()],
+        Head::Trait(head) => {
+            let variants = block.attrs.iter().filter_map(forwarding::declared_variant);
+            variants.chain([head.ident.clone()]).collect()
+        }
         Head::Module(_) => declared_traits(block),
         Head::Impl(_) => Vec::new(),
     });

@@ -14,12 +14,10 @@ use syn::{
 
 use super::future::rename;
 use super::proof;
-use crate::errors::Errors;
 use crate::names::{NOT_DYN, WITH_ASSOCIATED_TYPE};
 use crate::parse::annotations::{Annotations, Options, Part};
 use crate::parse::item::{Block, Function, Head, Item};
-use crate::parse::parameters;
-use crate::plan::{Check, Plan, takes_context};
+use crate::plan::{Check, Plan};
 use crate::syntax::{
     cfg_attributes, flatten, generate, is_just, is_punct, is_word, last_name, mentions,
     replace_idents,
@@ -112,20 +110,15 @@ pub(super) fn keep_out_of_vtable(sig: &mut Signature, private: &TokenStream) {
 }
 
 fn method(function: &Function, annotations: &Annotations) -> Method {
-    // The method's own expansion reports its mistakes.
-    let ignored = &mut Errors::default();
     let mut function = function.clone();
-    let mut annotations =
-        if takes_context(&function) { annotations.clone() } else { Annotations::default() };
-    annotations.foresee(&function.attrs);
-    parameters::take(&mut function, &mut annotations, ignored);
+    let plan = Plan::foresee(&mut function, annotations);
     let named = |name: &str| -> Vec<syn::Attribute> {
         function.attrs.iter().filter(|attribute| attribute.path().is_ident(name)).cloned().collect()
     };
     Method {
         cfgs: named("cfg"),
         for_callers: ["doc", "deprecated", "must_use"].into_iter().flat_map(named).collect(),
-        plan: Plan::new(&function, &annotations, annotations.options(ignored), ignored),
+        plan,
         sig: function.sig,
     }
 }

@@ -47,3 +47,11 @@ pub(crate) fn function_without_context(
     }
     function.into_token_stream()
 }
+
+/// The body that a cache wrote passes on the `#[context]` parameters, which would be more errors.
+pub(crate) fn drop_cached_body(function: &mut Function) {
+    let is_cached = crate::plan::other_macros::is_written_by_cache(function);
+    if let (true, Ok(body)) = (is_cached, &mut function.body) {
+        body.content = generate!(loop {});
+    }
+}

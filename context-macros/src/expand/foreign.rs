@@ -13,6 +13,7 @@ use super::future::{in_async_block, wrap};
 use super::handed;
 use super::prelude::{Prelude, after_prelude};
 use crate::carry::{self, Role};
+use crate::names::RUNS_TEST_BLOCK;
 use crate::parse::item::Body;
 use crate::plan::Plan;
 use crate::plan::handed::HandedParam;
@@ -29,12 +30,16 @@ pub(super) fn rewrite_inner_future(
     let is_async_trait =
         sig.generics.lifetimes().any(|param| param.lifetime.ident == "async_trait");
     let may_be_main = sig.inputs.is_empty() && mentions(&body.content, &["block_on"]);
-    if !is_async_trait && !may_be_main {
+    // Around the whole of a test that sqlx blocks on, an `init` could not await.
+    let mut inits = plan.entry.iter().flat_map(|entry| &entry.inits);
+    let awaits_in_test = inits.any(|init| mentions(&init.expr, &["await"]))
+        && mentions(&body.content, &[RUNS_TEST_BLOCK]);
+    if !is_async_trait && !may_be_main && !awaits_in_test {
         return None;
     }
     let mut statements = Block::parse_within.parse2(body.content.clone()).ok()?;
-    let slot = if is_async_trait {
-        boxed_future(&mut statements)
+    let slot = if is_async_trait || awaits_in_test {
+        future_in_last_call(&mut statements)
     } else {
         blocked_on_future(&mut statements)
     }?;
@@ -69,10 +74,10 @@ fn as_body(block: &Block) -> Body {
     }
 }
 
-/// `Box::pin(async move { .. })`
-fn boxed_future(statements: &mut [Stmt]) -> Option<&mut Expr> {
+/// `Box::pin(async move { .. })`, or sqlx's `test_block_on(async { .. })`.
+fn future_in_last_call(statements: &mut [Stmt]) -> Option<&mut Expr> {
     match statements.last_mut()? {
-        Stmt::Expr(Expr::Call(pin), None) => pin.args.first_mut(),
+        Stmt::Expr(Expr::Call(call), None) => call.args.first_mut(),
         _ => None,
     }
 }

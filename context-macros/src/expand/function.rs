@@ -5,7 +5,7 @@ use quote::ToTokens;
 use syn::{FnArg, ReturnType, Signature, Visibility};
 
 use super::prelude::{Prelude, after_prelude};
-use super::{docs, dynamic, foreign, future, handed, proof};
+use super::{docs, dynamic, foreign, future, handed, hint, proof};
 use crate::carry::{self, Role};
 use crate::names;
 use crate::parse::annotations::Annotations;
@@ -38,6 +38,7 @@ pub(crate) fn function(
         // A test's arguments come from its harness.
         plan.handed.retain(|_| !keep_signature);
         rewrite(&mut function, &plan, keep_signature);
+        hint::attach(&mut function.sig, annotations);
     }
     match documented {
         Some(documented) => generate!(#[cfg(doc)] #documented #[cfg(not(doc))] #function),
@@ -45,16 +46,21 @@ pub(crate) fn function(
     }
 }
 
-/// A runtime's macro, such as async-std's, may write the signature anew. tokio's is known to keep it.
+/// A runtime's macro, such as async-std's or sqlx's, may write the signature anew. tokio's is known to keep it.
 fn may_lose_where_clause(function: &Function) -> bool {
     let Signature { asyncness, inputs, generics, .. } = &function.sig;
     let is_tokio = function.attrs.iter().any(|attribute| {
         path_names(attribute.path()).first().is_some_and(|first| first == names::TOKIO)
     });
+    // An attribute on a parameter, such as rstest's `#[future]`, may change its type.
+    let is_plain = |input: &FnArg| matches!(input, FnArg::Typed(param) if !param.attrs.iter().any(order::is_macro));
+    // Anything but a test may be in an impl, whose `Self` an inner function would lose.
+    let can_forward = inputs.is_empty()
+        || (function.has_attribute(&[names::TEST]) && inputs.iter().all(is_plain));
     function.has_attribute(names::RUNTIME_ATTRIBUTES)
         && !is_tokio
         && asyncness.is_some()
-        && inputs.is_empty()
+        && can_forward
         && generics.params.is_empty()
 }
 

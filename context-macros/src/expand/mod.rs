@@ -6,11 +6,16 @@ mod docs;
 mod dynamic;
 pub(crate) mod fallback;
 mod foreign;
+mod forwarding;
 mod function;
 mod future;
 mod handed;
+pub(crate) mod hint;
+pub(crate) mod mock;
+pub(crate) mod nested;
 mod prelude;
 mod proof;
+pub(crate) mod waiting;
 
 pub(crate) use block::block;
 pub(crate) use function::function;

@@ -12,6 +12,11 @@ use crate::plan::default_set;
 use crate::plan::{Check, Plan};
 use crate::syntax::{first_span, generate, generate_at, type_list};
 
+/// The type parameter. Compilers that can't explain a missing context name it instead.
+pub(super) const PROOF: &str = "__MissingContext";
+/// The lifetime in a grant.
+pub(super) const CALLER: &str = "__caller";
+
 pub(crate) fn list_of(set: &TypeSet) -> TokenStream {
     let types: Vec<&syn::Type> = set.types.iter().map(|context| &context.ty).collect();
     let tail = set.default_set.map(default_set::module);
@@ -29,7 +34,8 @@ pub(crate) fn grant(sig: &mut Signature, set: &TypeSet, private: &TokenStream) {
     });
     let default = set.default_set.map(default_set::module).map(|module| generate!(#module::Grants));
     let bounds = each.chain(default);
-    add_predicates(sig, generate!(for<'__caller> #private::Caller<'__caller>: #(#bounds)+*));
+    let caller = syn::Lifetime::new(&format!("'{CALLER}"), Span::mixed_site());
+    add_predicates(sig, generate!(for<#caller> #private::Caller<#caller>: #(#bounds)+*));
 }
 
 /// Adds the type parameter that carries the callers' proof.
@@ -38,8 +44,7 @@ pub(crate) fn demand(sig: &mut Signature, plan: &Plan) {
         return;
     }
     let private = &plan.private;
-    // Compilers that can't explain a missing context name this parameter instead.
-    let proof = Ident::new("__MissingContext", Span::mixed_site());
+    let proof = add_parameter(sig);
     let listed = plan.needed.types.iter().map(|context| {
         let ty = &context.ty;
         generate_at!(first_span(ty)=> #private::AddToTheTraitsContextList<#ty>)
@@ -51,12 +56,16 @@ pub(crate) fn demand(sig: &mut Signature, plan: &Plan) {
     if plan.check == Check::Callers {
         add_predicates(sig, demands(&plan.needed, &proof, private));
     }
+}
 
+pub(super) fn add_parameter(sig: &mut Signature) -> Ident {
+    let proof = Ident::new(PROOF, Span::mixed_site());
     sig.generics.params.push(GenericParam::Type(proof.clone().into()));
     let brackets = sig.ident.span();
     sig.generics.lt_token.get_or_insert(Token![<](brackets));
     sig.generics.gt_token.get_or_insert(Token![>](brackets));
-    CaptureProof(proof).visit_return_type_mut(&mut sig.output);
+    CaptureProof(proof.clone()).visit_return_type_mut(&mut sig.output);
+    proof
 }
 
 /// One clause for each type, which gives a shorter error than one for the list.

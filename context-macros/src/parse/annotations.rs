@@ -5,10 +5,11 @@
 
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Attribute, Meta, Path};
+use syn::{Attribute, Path};
 
 use super::arguments::{EntryArgs, WithArgs};
 use crate::errors::Errors;
+use crate::names::{COPIED_TO_MOCK_IMPL, NOT_COPIED_TO_MOCK};
 use crate::syntax::{compact, ends_with, generate, is_named, path_names};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,9 +30,21 @@ pub(crate) enum Part {
     TraitImpl,
     /// The function is a trait's method that `dyn Trait` reaches through a wrapper.
     Dispatched,
+    /// Other macros follow this attribute, and it has yet to wait for them.
+    Early,
+    /// The positions of a method's `#[context]` parameters, which its block's macros did not see.
+    SetAside,
+    /// Those parameters are back in the signature.
+    Unseen,
+    /// One of our attributes on a method, wrapped so that mockall does not copy it.
+    Wrapped,
+    /// The methods that take a proof, for the mock that gets a copy of this attribute.
+    Mocked,
+    /// A token whose span makes the compiler show advice when a trait and its impl disagree.
+    Hint,
 }
 
-const NAMES: [(Part, &str); 8] = [
+const NAMES: [(Part, &str); 14] = [
     (Part::Entry, "entry"),
     (Part::With, "with"),
     (Part::Block, "block"),
@@ -40,6 +53,12 @@ const NAMES: [(Part, &str); 8] = [
     (Part::Traits, "traits"),
     (Part::TraitImpl, "trait_impl"),
     (Part::Dispatched, "dispatched"),
+    (Part::Early, "early"),
+    (Part::SetAside, "set_aside"),
+    (Part::Unseen, "unseen"),
+    (Part::Wrapped, "wrapped"),
+    (Part::Mocked, "mocked"),
+    (Part::Hint, "hint"),
 ];
 
 #[derive(Clone)]
@@ -81,15 +100,17 @@ impl Annotations {
         self.0.push(Written { part, span, tokens });
     }
 
+    /// What `attribute` holds, if it is our hidden one.
+    pub(crate) fn left_in(attribute: &Attribute) -> Option<Self> {
+        let list = attribute.meta.require_list().ok().filter(|_| is_apply(attribute))?;
+        Some(Self::parse(list.tokens.clone()))
+    }
+
     /// Takes over what earlier attributes left on the item.
     pub(crate) fn absorb(&mut self, attributes: &mut Vec<Attribute>) {
         let mut earlier = Vec::new();
-        attributes.retain(|attribute| match &attribute.meta {
-            Meta::List(list) if is_apply(attribute) => {
-                earlier.extend(Self::parse(list.tokens.clone()).0);
-                false
-            }
-            _ => true,
+        attributes.retain(|attribute| {
+            Self::left_in(attribute).map(|left| earlier.extend(left.0)).is_none()
         });
         self.0.splice(..0, earlier);
     }
@@ -111,7 +132,7 @@ impl Annotations {
         let handed_down = self.0.iter().filter_map(|written| {
             let part = match written.part {
                 Part::With | Part::Block => Part::Block,
-                Part::Traits => Part::Traits,
+                Part::Traits | Part::Hint => written.part,
                 _ => return None,
             };
             Some(Written { part, ..written.clone() })
@@ -121,6 +142,13 @@ impl Annotations {
 
     pub(crate) fn remove(&mut self, part: Part) {
         self.0.retain(|written| written.part != part);
+    }
+
+    /// Removes `part`, and returns its tokens if it was there.
+    pub(crate) fn take(&mut self, part: Part) -> Option<TokenStream> {
+        let tokens = self.has(part).then(|| self.tokens(part));
+        self.remove(part);
+        tokens
     }
 
     pub(crate) fn has(&self, part: Part) -> bool {
@@ -156,7 +184,17 @@ impl Annotations {
     }
 
     pub(crate) fn to_attribute(&self, private: &TokenStream) -> Attribute {
-        let attribute = generate!(#[#private::apply(#self)]);
+        self.to_attribute_at(generate!(#private::apply))
+    }
+
+    /// The same attribute under one of its other names.
+    pub(crate) fn to_alias(&self, private: &TokenStream, name: &str) -> Attribute {
+        let name = Ident::new(name, Span::mixed_site());
+        self.to_attribute_at(generate!(#private::prove::#name))
+    }
+
+    fn to_attribute_at(&self, path: TokenStream) -> Attribute {
+        let attribute = generate!(#[#path(#self)]);
         let parsed = syn::parse::Parser::parse2(Attribute::parse_outer, attribute);
         parsed.expect("a path and a group are an attribute").remove(0)
     }
@@ -187,8 +225,16 @@ impl Options {
 }
 
 fn is_apply(attribute: &Attribute) -> bool {
-    is_named(attribute, "apply")
-        && ends_with(&path_names(attribute.path()), &["__private", "apply"])
+    let path = path_names(attribute.path());
+    let is_alias = |name| ends_with(&path, &["__private", "prove", name]);
+    ends_with(&path, &["__private", "apply"])
+        || is_alias(COPIED_TO_MOCK_IMPL)
+        || is_alias(NOT_COPIED_TO_MOCK)
+}
+
+/// Whether the user wrote one of our two attributes here.
+pub(crate) fn is_ours(attribute: &Attribute) -> bool {
+    is_named(attribute, "with_context") || is_named(attribute, "entry_context")
 }
 
 fn private_module<'a>(

@@ -79,6 +79,26 @@ impl Function {
     }
 }
 
+impl Body {
+    /// `None` if the body is half typed.
+    pub(crate) fn statements(&self) -> Option<Vec<syn::Stmt>> {
+        syn::parse::Parser::parse2(syn::Block::parse_within, self.content.clone()).ok()
+    }
+}
+
+impl Block {
+    pub(crate) fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        self.members.iter_mut().filter_map(|member| match member {
+            Item::Function(function) => Some(&mut **function),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn is_trait_impl(&self) -> bool {
+        matches!(&self.head, Head::Impl(head) if head.trait_.is_some())
+    }
+}
+
 impl Item {
     pub(crate) fn attrs(&self) -> &[Attribute] {
         match self {

@@ -36,6 +36,13 @@ fn is_marker(attribute: &Attribute) -> bool {
     attribute.path().is_ident("context")
 }
 
+/// The positions of the marked parameters.
+pub(crate) fn positions(sig: &Signature) -> Vec<usize> {
+    let is_marked =
+        |input: &FnArg| matches!(input, FnArg::Typed(param) if param.attrs.iter().any(is_marker));
+    sig.inputs.iter().enumerate().filter(|(_, input)| is_marked(input)).map(|(at, _)| at).collect()
+}
+
 /// Moves the marked parameters from the signature into `annotations`.
 pub(crate) fn take(function: &mut Function, annotations: &mut Annotations, errors: &mut Errors) {
     let mut taken = TokenStream::new();

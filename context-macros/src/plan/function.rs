@@ -148,6 +148,17 @@ impl Plan {
         plan
     }
 
+    /// The plan that a member of a block will get. Takes its `#[context]` parameters out, and
+    /// leaves its mistakes for its own expansion to report.
+    pub(crate) fn foresee(member: &mut Function, handed_down: &Annotations) -> Self {
+        let ignored = &mut Errors::default();
+        let mut annotations =
+            if takes_context(member) { handed_down.clone() } else { Annotations::default() };
+        annotations.foresee(&member.attrs);
+        parameters::take(member, &mut annotations, ignored);
+        Self::new(member, &annotations, annotations.options(ignored), ignored)
+    }
+
     fn validate(&self, function: &Function, errors: &mut Errors) {
         let name = &function.sig.ident;
         if self.asks_for_members.is_some() {
@@ -273,9 +284,7 @@ fn validate_options(
 
 /// Whether an enclosing block's list applies to `function`.
 pub(crate) fn takes_context(function: &Function) -> bool {
-    let has_context_params = function.sig.inputs.iter().any(|input| {
-        matches!(input, syn::FnArg::Typed(param) if param.attrs.iter().any(|attribute| attribute.path().is_ident("context")))
-    });
+    let has_context_params = !parameters::positions(&function.sig).is_empty();
     let cannot = function.sig.constness.is_some()
         || function.sig.abi.is_some()
         || function.is_root()

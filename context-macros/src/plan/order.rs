@@ -4,8 +4,9 @@
 
 use syn::Attribute;
 
-use crate::names::{BUILT_IN_ATTRIBUTES, MUST_FOLLOW, TOOLS};
-use crate::syntax::{is_named, last_name};
+use crate::names::{ASYNC_TRAIT, BUILT_IN_ATTRIBUTES, FORWARDING, MOCKING, MUST_FOLLOW, TOOLS};
+use crate::parse::annotations::is_ours;
+use crate::syntax::last_name;
 
 pub(crate) fn is_macro(attribute: &Attribute) -> bool {
     let first = attribute.path().segments.first().map(|segment| segment.ident.to_string());
@@ -20,8 +21,13 @@ pub(crate) fn must_follow(attribute: &Attribute) -> bool {
 /// Whether to let the macros among `attributes` expand first.
 pub(crate) fn should_wait(attributes: &[Attribute]) -> bool {
     let macros = || attributes.iter().filter(|attribute| is_macro(attribute));
-    let is_ours = |attribute: &Attribute| {
-        is_named(attribute, "with_context") || is_named(attribute, "entry_context")
-    };
     macros().any(is_ours) || (macros().next().is_some() && !macros().any(must_follow))
+}
+
+/// The positions of a block's macros that each need to see it in a form of their own.
+pub(crate) fn particular_macros(attributes: &[Attribute]) -> impl Iterator<Item = usize> {
+    (0..attributes.len()).filter(|&at| {
+        let name = last_name(attributes[at].path());
+        FORWARDING.contains(&name.as_str()) || name == MOCKING || name == ASYNC_TRAIT
+    })
 }

@@ -55,6 +55,11 @@ pub(crate) fn mentions(tokens: &impl ToTokens, names: &[&str]) -> bool {
     any_ident(tokens, |ident| names.contains(&ident.to_string().as_str()))
 }
 
+/// Whether a procedural macro made `ident` up, so that its span covers other text.
+pub(crate) fn is_generated(ident: &Ident) -> bool {
+    ident.span().source_text().is_some_and(|text| *ident != text)
+}
+
 /// Whether `tokens` have a `&` or a lifetime other than `'static`.
 pub(crate) fn has_borrow(tokens: &impl ToTokens) -> bool {
     let tokens = flatten(tokens);

@@ -1,0 +1,52 @@
+//! Advice for a trait and an impl of which only one is annotated.
+//!
+//! Neither side's attribute can see the other, and the compiler says only that a method has the
+//! wrong number of type parameters. But it shows where the proof parameter was written. So the item
+//! passes through a macro in the runtime, which lends that parameter a span with advice at it.
+
+use proc_macro2::TokenStream;
+use syn::Signature;
+
+use super::proof::PROOF;
+use crate::parse::annotations::{Annotations, Options, Part};
+use crate::parse::item::{Head, Item};
+use crate::syntax::{first_span, generate};
+
+/// The item inside that macro, if it may need the advice and has yet to get it.
+pub(crate) fn fetch(
+    item: &Item,
+    annotations: &Annotations,
+    options: &Options,
+) -> Option<TokenStream> {
+    if annotations.has(Part::Hint) || options.checks_at_run_time() || options.skips() {
+        return None;
+    }
+    let name = match item {
+        Item::Block(block) if block.is_trait_impl() => {
+            generate!(add_with_context_to_the_trait_too_or_use_check_runtime)
+        }
+        Item::Block(block) if matches!(block.head, Head::Trait(_)) => generate!(advise_impls),
+        Item::Function(function) if function.body.is_err() => generate!(advise_impls),
+        _ => return None,
+    };
+    let private = &options.private;
+    let attribute = annotations.to_attribute(private);
+    Some(generate!(#private::prove::#name! { #attribute #item }))
+}
+
+pub(super) fn attach(sig: &mut Signature, annotations: &Annotations) {
+    if !annotations.has(Part::Hint) {
+        return;
+    }
+    let (advice, method) = (first_span(&annotations.tokens(Part::Hint)), sig.ident.span());
+    let span = if annotations.has(Part::TraitImpl) {
+        // The error is reported here, so it stays in the user's file. Its note names the macro.
+        advice.located_at(method)
+    } else {
+        // The compiler quotes another crate's source only if the span comes from no macro.
+        advice.resolved_at(method)
+    };
+    for param in sig.generics.type_params_mut().filter(|param| param.ident == PROOF) {
+        param.ident.set_span(span);
+    }
+}
