@@ -86,6 +86,28 @@ fn instrument_works_within_async_trait() {
     });
 }
 
+#[test]
+fn a_methods_macros_see_its_parameters_after_its_block_has_waited() {
+    #[with_context(Request)]
+    #[async_trait::async_trait]
+    trait Handler {
+        async fn handle(&self, first: u8, last: u8) -> u64;
+    }
+    #[with_context(Request)]
+    #[async_trait::async_trait]
+    impl Handler for () {
+        #[instrument(skip(self, request))]
+        async fn handle(&self, first: u8, #[context] request: &Request, last: u8) -> u64 {
+            request.0 + u64::from(first + last)
+        }
+    }
+    #[entry_context(init = Request(1))]
+    fn entry() {
+        assert_eq!(block_on(().handle(2, 3)), 6);
+    }
+    assert_eq!(span_fields(entry), ["first=2", "last=3"]);
+}
+
 async fn seen_by_an_unrelated_task() -> Option<u64> {
     tokio::spawn(async { peek() }).await.unwrap()
 }
@@ -176,6 +198,26 @@ async fn rstest_below(#[case] request: u64, #[context] read: &Request) {
 #[rstest::rstest]
 fn rstest_values(#[values(1, 2)] request: u64) {
     assert_eq!(id(), request);
+}
+
+#[entry_context(init = Request(request))]
+#[test_case::test_case(1 => 1)]
+#[test_case::test_case(2 => 2)]
+fn test_case_below(request: u64) -> u64 {
+    id()
+}
+
+#[entry_context(init = Request(request))]
+#[test_case::test_matrix([1, 2])]
+#[tokio::test]
+async fn test_matrix_below(request: u64, #[context] read: &Request) {
+    assert_eq!((id_later().await, read.0), (request, request));
+}
+
+#[test_case::test_case(1)]
+#[entry_context(init = Request(1))]
+fn test_case_above_gives_the_body_values_but_no_proof(request: u64) {
+    assert_eq!(peek(), Some(request));
 }
 
 /// What async-std's test macro calls.

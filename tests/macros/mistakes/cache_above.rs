@@ -1,0 +1,11 @@
+// error: gets into the cache key only by name
+use context_runtime::with_context;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Tenant(u8);
+
+#[cached::macros::cached]
+#[with_context]
+fn load(key: u8, #[context] tenant: &Tenant) -> u8 {
+    tenant.0 + key
+}
