@@ -84,6 +84,7 @@ pub mod prove {
 
     /// `Sized`, which a checked method needs if its trait supports `dyn`.
     pub trait ForwardsChecked: Sized {}
+    #[allow(clippy::needless_maybe_sized)]
     impl<T: ?Sized> ForwardsChecked for T
     where
         (): SizedPointee<T>,
