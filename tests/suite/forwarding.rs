@@ -92,6 +92,15 @@ mod in_a_module {
     }
     impl Pointed for Db {}
 
+    #[auto_impl(&)]
+    #[with_context(skip)]
+    pub(super) trait Skipped {
+        fn size(&self) -> u8 {
+            2
+        }
+    }
+    impl Skipped for Db {}
+
     #[trait_variant::make(Sent: Send)]
     pub(super) trait Local {
         async fn id(&self) -> u64;
@@ -113,6 +122,11 @@ mod in_a_module {
     pub(super) enum Any {
         Db,
     }
+}
+
+#[test]
+fn a_skip_below_the_macro_still_counts() {
+    assert_eq!(in_a_module::Skipped::size(&&Db), 2);
 }
 
 #[test]

@@ -30,7 +30,11 @@ pub(crate) fn wait(
     let forwarder =
         next.filter(|next| matches!(block.head, Head::Trait(_)) && forwarding::forwards(next));
 
-    let mut handed_down = annotations.for_members();
+    // Attributes of ours may be among those to come. They report their own mistakes.
+    let mut foreseen = annotations.clone();
+    foreseen.foresee(&block.attrs);
+    let options = &foreseen.options(&mut Errors::default());
+    let mut handed_down = foreseen.for_members();
     if block.is_trait_impl() {
         handed_down.add(Part::TraitImpl, TokenStream::new());
     }
