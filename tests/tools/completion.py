@@ -53,6 +53,9 @@ def cases():
             yield f"{keyword}, {name}", f"#[with_context]\n{function}", "request_field"
         method = f"{keyword} work(&self) {{\n self.$\n}}"
         yield f"{keyword}, in a block", f"{WITH}\nimpl Order {{ {method} }}", "order_field"
+        declared = f"{WITH}\ntrait Work {{ {keyword} work(&self); }}"
+        implemented = f"{WITH}\nimpl Work for Order {{ {method} }}"
+        yield f"{keyword}, in a trait's impl", f"{declared}\n{implemented}", "order_field"
     # The last of these fails if the attribute is not expanded at all.
     callee = "#[with_context]\nasync fn load(#[context] request: &Request) -> Order { todo!() }"
     caller = f"{callee}\n{WITH}\nasync fn work() {{\n %s\n}}"
