@@ -81,6 +81,8 @@ mod handover;
 #[doc(hidden)]
 mod hint;
 #[doc(hidden)]
+mod in_step;
+#[doc(hidden)]
 mod job;
 #[cfg(context_check)]
 #[doc(hidden)]

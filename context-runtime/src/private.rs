@@ -50,6 +50,11 @@ impl<T> SizedOnly<T> for () {
     type This = T;
 }
 
+/// A module of its own, since some of these have other libraries' names.
+pub mod in_step {
+    pub use crate::in_step::*;
+}
+
 /// Shadowed by the crate root's own item when `default_context!` names a single type.
 pub mod fallback {
     pub use crate::proof::NoSingleDefault as __SingleDefaultContext;

@@ -40,7 +40,7 @@ pub(super) fn show_proof(
     proof::grant(sig, &plan.granted, private);
     // The method will get `Self: Sized`. This says the same, with advice for whoever brings a `dyn`.
     if supports_dyn && is_named(forwarder, FORWARDS_TO_POINTEE) {
-        proof::add_predicates(sig, generate!(Self: #private::prove::ForwardsChecked));
+        proof::add_predicates(sig, generate!(Self: #private::in_step::ForwardsChecked));
     }
     // A forwarding `async fn` would make its call at the first poll, when the caller's context may
     // be gone. A plain function makes it at once.

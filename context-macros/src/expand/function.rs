@@ -46,7 +46,7 @@ pub(crate) fn function(
     }
 }
 
-/// A runtime's macro, such as async-std's or sqlx's, may write the signature anew. tokio's is known to keep it.
+/// A runtime's macro, such as async-std's or sqlx's, may write the signature anew. tokio's does not.
 fn may_lose_where_clause(function: &Function) -> bool {
     let Signature { asyncness, inputs, generics, .. } = &function.sig;
     let is_tokio = function.attrs.iter().any(|attribute| {

@@ -31,7 +31,7 @@ pub(crate) fn fetch(
     };
     let private = &options.private;
     let attribute = annotations.to_attribute(private);
-    Some(generate!(#private::prove::#name! { #attribute #item }))
+    Some(generate!(#private::in_step::#name! { #attribute #item }))
 }
 
 pub(super) fn attach(sig: &mut Signature, annotations: &Annotations) {

@@ -190,7 +190,7 @@ impl Annotations {
     /// The same attribute under one of its other names.
     pub(crate) fn to_alias(&self, private: &TokenStream, name: &str) -> Attribute {
         let name = Ident::new(name, Span::mixed_site());
-        self.to_attribute_at(generate!(#private::prove::#name))
+        self.to_attribute_at(generate!(#private::in_step::#name))
     }
 
     fn to_attribute_at(&self, path: TokenStream) -> Attribute {
@@ -226,7 +226,7 @@ impl Options {
 
 fn is_apply(attribute: &Attribute) -> bool {
     let path = path_names(attribute.path());
-    let is_alias = |name| ends_with(&path, &["__private", "prove", name]);
+    let is_alias = |name| ends_with(&path, &["__private", "in_step", name]);
     ends_with(&path, &["__private", "apply"])
         || is_alias(COPIED_TO_MOCK_IMPL)
         || is_alias(NOT_COPIED_TO_MOCK)

@@ -19,7 +19,8 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::{env, fs};
 
-const DEFAULT_SEEDS: &str = "0..100";
+/// Without the few whose closures the attribute refuses, with an error from `docs/errors.md`.
+const DEFAULT_SEEDS: &str = "0..30,31..67,68..102";
 
 fn setting(name: &str) -> Option<String> {
     println!("cargo::rerun-if-env-changed={name}");
