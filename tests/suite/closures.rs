@@ -198,3 +198,44 @@ fn a_namesake_of_a_copied_closure_is_not_cloned() {
     assert_eq!((lengths, grow(Vec::new())), (vec![1, 2, 2, 3], 1));
     assert_eq!(threads.map(|thread| thread.join().unwrap()), [1, 1]);
 }
+
+#[test]
+fn an_async_closure_drops_its_arguments_after_its_body_and_in_order() {
+    use std::cell::RefCell;
+    thread_local!(static LOG: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+    fn note(number: u8) {
+        LOG.with_borrow_mut(|log| log.push(number));
+    }
+    struct Noisy(u8);
+    impl Drop for Noisy {
+        fn drop(&mut self) {
+            note(self.0);
+        }
+    }
+    #[entry_context(init = Request(1))]
+    async fn entry(keeps: bool) {
+        futures::stream::iter([(Noisy(2), 1)]).for_each(async |(_, number)| note(number)).await;
+        let borrows = async |first: Noisy, _second: Noisy| {
+            if !keeps {
+                drop(first);
+            }
+        };
+        borrows(Noisy(4), Noisy(3)).await;
+    }
+
+    block_on(entry(true));
+    assert_eq!(LOG.take(), [1, 2, 3, 4]);
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn an_async_closure_that_captures_nothing_is_still_a_plain_fn() {
+    fn retry<F: std::future::Future<Output = u64> + Send + 'static>(
+        mut attempt: impl FnMut(u8) -> F,
+    ) -> u64 {
+        let futures = [attempt(0), attempt(1)];
+        elsewhere(|| futures.map(block_on).iter().sum())
+    }
+    let named = async |tries| u64::from(tries) + id_later().await;
+    assert_eq!([retry(async |_: u8| id_later().await), retry(named)], [2, 3]);
+}

@@ -4,7 +4,9 @@ use std::future::Future;
 
 use context_runtime::{entry_context, sync_scope};
 use context_tests::{Request, peek};
+use futures::FutureExt;
 use futures::executor::block_on;
+use futures::future::BoxFuture;
 
 async fn unannotated() -> Option<u64> {
     peek()
@@ -69,4 +71,40 @@ fn a_block_can_be_unbound() {
     }
     let work = make();
     assert_eq!((work(), sync_scope(Request(1), &work)), (None, Some(2)));
+}
+
+#[test]
+fn a_boxed_future_is_carried_under_any_name() {
+    type Reply = std::pin::Pin<Box<dyn Future<Output = Option<u64>> + Send>>;
+    #[entry_context(init = Request(5))]
+    fn reply(way: u8) -> Option<Reply> {
+        match way {
+            0 => Some(Box::pin(unannotated())),
+            1 => Some(unannotated().boxed()),
+            _ => None,
+        }
+    }
+    #[context_runtime::with_context(Request, check = runtime)]
+    fn relay() -> Reply {
+        unannotated().boxed()
+    }
+
+    assert_eq!([0, 1].map(|way| block_on(reply(way).unwrap())), [Some(5); 2]);
+    assert_eq!(block_on(sync_scope(Request(6), relay)), Some(6));
+}
+
+#[test]
+fn a_returned_block_reads_a_context_parameter_that_a_closure_shadows() {
+    #[context_runtime::with_context]
+    fn later(
+        is_early: bool,
+        #[context] request: Option<&Request>,
+    ) -> BoxFuture<'static, Option<u64>> {
+        if is_early {
+            return async move { request.map(|request| request.0) }.boxed();
+        }
+        Box::pin(async move { request.map(|request| request.0 + 1) })
+    }
+    let futures = sync_scope(Request(5), || [later(true), later(false)]);
+    assert_eq!(futures.map(block_on), [Some(5), Some(6)]);
 }

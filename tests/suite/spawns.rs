@@ -1,0 +1,163 @@
+//! What a function named like `spawn` is given inherits if its types allow that, and else is left.
+
+use std::future::Future;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::thread;
+
+use context_runtime::{entry_context, sync_scope, with_context};
+use context_tests::{Request, id, peek, suspend};
+use futures::FutureExt;
+use futures::executor::block_on;
+use futures::future::{BoxFuture, LocalBoxFuture};
+use tokio::task::JoinSet;
+
+async fn parse() -> Option<u64> {
+    suspend().await;
+    peek()
+}
+
+fn elsewhere<R: Send + 'static>(future: impl Future<Output = R> + Send + 'static) -> R {
+    thread::spawn(|| block_on(future)).join().unwrap()
+}
+
+#[tokio::test]
+#[entry_context(init = Request(1))]
+async fn a_future_inherits_whatever_its_name_or_box() {
+    let (mut set, handle) = (JoinSet::new(), tokio::runtime::Handle::current());
+    set.spawn(parse());
+    set.spawn(parse().boxed());
+    set.spawn(Box::pin(parse()));
+    set.spawn(if id() == 1 { parse() } else { unreachable!() });
+    JoinSet::spawn(&mut set, parse());
+    assert_eq!(set.join_all().await, [Some(1); 5]);
+    assert_eq!(tokio::runtime::Handle::spawn(&handle, parse()).await.unwrap(), Some(1));
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_function_inherits_through_an_imported_or_renamed_spawn() {
+    use std::thread::{spawn, spawn as start};
+
+    assert_eq!([spawn(id), start(id)].map(|thread| thread.join().unwrap()), [1, 1]);
+    assert_eq!(thread::scope(|threads| threads.spawn(id).join().unwrap()), 1);
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_box_that_must_keep_its_type_inherits() {
+    fn spawn(_name: &str, task: BoxFuture<'static, Option<u64>>) -> Option<u64> {
+        elsewhere(task)
+    }
+    assert_eq!([spawn("a", parse().boxed()), spawn("b", Box::pin(parse()))], [Some(1); 2]);
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_box_that_is_spawned_again_and_again_does_not_grow() {
+    fn spawn(task: LocalBoxFuture<'_, Option<u64>>) -> LocalBoxFuture<'_, Option<u64>> {
+        task
+    }
+    let mut task = parse().boxed_local();
+    for _ in 0..100_000 {
+        task = spawn(task);
+    }
+    assert_eq!(context_runtime::detached(|| block_on(task)), Some(1));
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_queue_of_one_type_takes_several_tasks() {
+    struct Queue<F>(Vec<F>);
+    impl<F> Queue<F> {
+        fn spawn(&mut self, task: F) {
+            self.0.push(task);
+        }
+    }
+    let mut queue = Queue(Vec::new());
+    queue.spawn(parse());
+    queue.spawn(parse());
+    assert_eq!(queue.0.into_iter().map(elsewhere).collect::<Vec<_>>(), [Some(1); 2]);
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn an_argument_that_is_not_work_infers_coerces_and_reborrows() {
+    struct Stop(u64);
+    impl Future for Stop {
+        type Output = ();
+        fn poll(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<()> {
+            Poll::Ready(())
+        }
+    }
+    struct Actor;
+    impl Actor {
+        fn spawn(stop: Stop, workers: u64, log: &mut Vec<u64>, cut: Box<dyn Fn(&str) -> &str>) {
+            log.push(stop.0 + workers + cut(" a ").len() as u64);
+        }
+    }
+
+    let mut log = Vec::new();
+    let borrowed = &mut log;
+    Actor::spawn(Stop(1), "2".parse().unwrap(), borrowed, Box::new(|text| text.trim()));
+    Actor::spawn(Stop(1), Default::default(), borrowed, Box::new(|text| &text[1..]));
+    assert_eq!(log, [4, 3]);
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn an_argument_of_a_type_that_is_not_known_yet_is_left_alone() {
+    fn spawn<T>(value: T) -> T {
+        value
+    }
+    let pass = |value| spawn(value);
+    assert_eq!(pass(7_u8), 7);
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_job_keeps_its_kind() {
+    fn spawn_blocking_twice(job: impl Fn() -> u64 + Clone + Send + 'static) -> u64 {
+        let again = job.clone();
+        thread::spawn(move || job() + job() + again()).join().unwrap()
+    }
+    mod tokio {
+        pub fn spawn(count: u64) -> u64 {
+            count
+        }
+    }
+    mod rayon {
+        pub fn spawn(job: impl Fn() -> u64) -> u64 {
+            job() + job()
+        }
+    }
+
+    let seen = [tokio::spawn(3_u8.into()), rayon::spawn(id), rayon::spawn(|| id() + 1)];
+    let job = || id();
+    assert_eq!([spawn_blocking_twice(job), spawn_blocking_twice(id)], [3, 3]);
+    assert_eq!(seen, [3, 2, 4]);
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_callback_beside_the_job_sees_its_caller() {
+    fn spawn(job: impl FnOnce() -> u64, callback: impl Fn() -> u64) -> [u64; 2] {
+        [job(), sync_scope(Request(2), callback)]
+    }
+    assert_eq!(spawn(id, id), [1, 2]);
+}
+
+#[test]
+fn the_temporaries_of_an_argument_last_as_long_as_before() {
+    fn spawn<F: Future>(task: F) -> F::Output {
+        block_on(task)
+    }
+    async fn length(text: &str) -> usize {
+        text.len()
+    }
+    #[with_context(Request, check = runtime)]
+    fn measure() -> usize {
+        spawn(length(&id().to_string()))
+    }
+    assert_eq!(sync_scope(Request(10), measure), 2);
+}
