@@ -12,6 +12,8 @@ mod expand;
 mod names;
 mod parse;
 mod plan;
+#[cfg(test)]
+mod snapshots;
 mod syntax;
 
 use proc_macro::TokenStream;

@@ -1,0 +1,82 @@
+//! Imports run one way, between files and between the stages' folders.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use petgraph::algo::tarjan_scc;
+use petgraph::graphmap::DiGraphMap;
+use syn::UseTree;
+use syn::visit::{self, Visit};
+
+type Module = Vec<String>;
+
+/// Every path in a file, with each import spelled out.
+#[derive(Default)]
+struct Paths {
+    prefix: Module,
+    found: Vec<Module>,
+}
+
+impl Visit<'_> for Paths {
+    fn visit_use_tree(&mut self, tree: &UseTree) {
+        match tree {
+            UseTree::Path(step) => {
+                self.prefix.push(step.ident.to_string());
+                self.visit_use_tree(&step.tree);
+                self.prefix.pop();
+            }
+            UseTree::Name(last) => {
+                self.found.push([&self.prefix[..], &[last.ident.to_string()]].concat());
+            }
+            UseTree::Group(_) => visit::visit_use_tree(self, tree),
+            UseTree::Glob(_) | UseTree::Rename(_) => self.found.push(self.prefix.clone()),
+        }
+    }
+
+    fn visit_path(&mut self, path: &syn::Path) {
+        self.found.push(path.segments.iter().map(|step| step.ident.to_string()).collect());
+        visit::visit_path(self, path);
+    }
+
+    fn visit_visibility(&mut self, _: &syn::Visibility) {}
+}
+
+/// For each module, the paths that it names within the crate.
+fn modules() -> BTreeMap<Module, Vec<Module>> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let files = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap);
+    let read = |file: walkdir::DirEntry| {
+        let name = file.path().strip_prefix(&root).unwrap().with_extension("");
+        let steps = name.iter().map(|step| step.to_str().unwrap().to_owned());
+        let module: Module = steps.filter(|step| step != "mod").collect();
+        let mut paths = Paths::default();
+        paths.visit_file(&syn::parse_file(&fs::read_to_string(file.path()).unwrap()).unwrap());
+        let resolved = paths.found.iter().filter_map(|path| match path[0].as_str() {
+            "crate" => Some(path[1..].to_vec()),
+            "self" => Some([&module, &path[1..]].concat()),
+            "super" => Some([&module[..module.len() - 1], &path[1..]].concat()),
+            _ => None,
+        });
+        (module.clone(), resolved.collect())
+    };
+    files.filter(|file| file.file_type().is_file()).map(read).collect()
+}
+
+#[test]
+fn no_modules_import_each_other() {
+    let modules = modules();
+    let (mut files, mut stages) = (DiGraphMap::<_, ()>::new(), DiGraphMap::<_, ()>::new());
+    for (module, paths) in &modules {
+        for path in paths {
+            let imported = modules.keys().rfind(|other| path.starts_with(other)).unwrap();
+            files.add_edge(&module[..], &imported[..], ());
+            stages.add_edge(&module[..1], &imported[..1], ());
+        }
+    }
+    for graph in [files, stages] {
+        assert!(graph.edge_count() > 10);
+        let cycles: Vec<_> = tarjan_scc(&graph).into_iter().filter(|it| it.len() > 1).collect();
+        assert!(cycles.is_empty(), "{cycles:?}");
+    }
+}
