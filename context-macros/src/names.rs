@@ -243,13 +243,15 @@ pub(crate) const LEAVING_MACROS: &[&str] =
 /// Their arguments are text or code for another program, and are left as they are.
 pub(crate) const NOT_CODE: &[&str] =
     &["cfg", "concat", "parse_quote", "parse_quote_spanned", "quote", "quote_spanned", "stringify"];
-/// They print their argument, so it is left as it is unless a word in it has one of `HANDING_OFF`.
+/// They print their argument, so a closure that is given to an adapter there is left as it is.
 pub(crate) const PRINTING: &[&str] = &["dbg", "ensure"];
-pub(crate) const HANDING_OFF: &[&str] = &["async", "par_", "spawn", "unbound"];
-/// This one prints its argument only if it is given no message.
-pub(crate) const ENSURE: &str = "ensure";
-/// If their condition is rewritten, they are given the message that quotes it as it was.
-pub(crate) const ASSERTIONS: &[&str] = &["assert", "debug_assert"];
+/// With no message they quote their condition. If that is rewritten, they are given this message,
+/// with the condition as it was.
+pub(crate) const QUOTING: &[(&str, &str)] = &[
+    ("assert", "assertion failed: {}"),
+    ("debug_assert", "assertion failed: {}"),
+    ("ensure", "Condition failed: `{}`"),
+];
 /// Its elements are parts of its value, as an array's are.
 pub(crate) const VEC: &str = "vec";
 /// Ours, which gives its closure a capture itself.

@@ -137,3 +137,12 @@ fn a_const_block_may_hold_closures_that_need_no_context() {
     let trim: fn(&str) -> &str = const { |text| text.trim() };
     assert_eq!((maker::<u8, _>()(), trim(" a ")), (0, "a"));
 }
+
+#[test]
+fn a_closure_that_a_fold_starts_from_is_not_run_in_place() {
+    #[entry_context(init = Request(1))]
+    fn entry() -> impl Fn() -> u64 {
+        [0].iter().fold(move || id(), |kept, _| kept)
+    }
+    assert_eq!(entry()(), 1);
+}

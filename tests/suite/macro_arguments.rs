@@ -79,3 +79,22 @@ fn a_spawned_poll_fn_ends_its_borrows_at_its_last_use() {
     seen.push(0);
     assert_eq!(seen, [1, 0]);
 }
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_macro_that_prints_its_argument_keeps_the_text_and_the_context() {
+    fn defer(work: impl FnOnce() -> u64 + Send + 'static) -> u64 {
+        std::thread::spawn(work).join().unwrap()
+    }
+    #[context_runtime::with_context(Request)]
+    fn check(is_deferred: bool) -> anyhow::Result<()> {
+        anyhow::ensure!(is_deferred || [2].iter().all(|n| *n == id()));
+        anyhow::ensure!([2].contains(&defer(|| id())));
+        Ok(())
+    }
+
+    assert_eq!(dbg!(defer(|| id() + 1)), 2);
+    let [first, second] = [false, true].map(|it| check(it).unwrap_err().to_string());
+    assert_eq!(first, "Condition failed: `is_deferred || [2].iter().all(|n| *n == id())`");
+    assert_eq!(second, "Condition failed: `[2].contains(&defer(|| id()))`");
+}

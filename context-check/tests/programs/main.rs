@@ -3,6 +3,7 @@
 //! with an error panic, and the others don't.
 
 mod calls;
+mod carried;
 mod defaults;
 mod grpc;
 mod guards;

@@ -133,7 +133,7 @@ pub(super) enum Step {
         how: Joining,
     },
     /// Gives an assertion the message that quotes its condition as it was written.
-    Quote,
+    Quote(&'static str),
     /// A `fn` pointer can't capture. As a `const` item it is outside the function's proof.
     Pointer(Box<TypeFnPtr>),
     /// Nor can an inline `const`. A copy of it in a nested function is outside the proof.

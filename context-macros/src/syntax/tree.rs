@@ -123,9 +123,13 @@ pub(crate) fn is_unbound(attribute: &Attribute) -> bool {
     attribute.path().is_ident("unbound")
 }
 
+pub(crate) fn is_marked_unbound(expr: &Expr) -> bool {
+    [expr, plain_expr(expr)].into_iter().flat_map(attributes).any(is_unbound)
+}
+
 macro_rules! attributes_of {
     ($($variant:ident)*) => {
-        pub(crate) fn attributes(expr: &Expr) -> &[Attribute] {
+        fn attributes(expr: &Expr) -> &[Attribute] {
             match expr {
                 $(Expr::$variant(expr) => &expr.attrs,)*
                 _ => &[],
@@ -189,4 +193,8 @@ pub(crate) fn is_simple_place(expr: &Expr) -> bool {
         }
         _ => false,
     }
+}
+
+pub(crate) fn is_closure(expr: &Expr) -> bool {
+    matches!(plain_expr(expr), Expr::Closure(_))
 }

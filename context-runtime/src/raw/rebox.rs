@@ -38,7 +38,7 @@ pub trait Rebox {
     fn rebox(future: Pin<Box<Self>>, hook: impl Around) -> Pin<Box<Self>>;
 
     /// Does nothing to a box that this very function has returned.
-    fn rebox_once<A: Around>(future: Pin<Box<Self>>, hook: fn() -> A) -> Pin<Box<Self>>;
+    fn rebox_once<A: Around>(future: Pin<Box<Self>>, hook: impl FnOnce() -> A) -> Pin<Box<Self>>;
 }
 
 macro_rules! rebox {
@@ -57,7 +57,7 @@ macro_rules! rebox {
             // A `dyn Future` can't be downcast, so this compares vtables. One type may have several
             // of those, which at worst costs another wrapper. Not inlined, so that it seldom does.
             #[inline(never)]
-            fn rebox_once<A: Around>(future: Pin<Box<Self>>, hook: fn() -> A) -> Pin<Box<Self>> {
+            fn rebox_once<A: Around>(future: Pin<Box<Self>>, hook: impl FnOnce() -> A) -> Pin<Box<Self>> {
                 let given: *const (dyn Future<Output = T> $(+ $marker)* + '_) = &*future;
                 let wrapper: *const (dyn Future<Output = T> $(+ $marker)* + '_) =
                     ptr::null::<Wrapper<Self, A>>();

@@ -41,6 +41,7 @@ impl Decider<'_> {
         body.end = Some(last_span(&closure.body));
         (body.host, body.may_outlive) = (at.host, matches!(at.site, Site::Pinned | Site::Thread));
 
+        // A macro may take `|name| body` apart, and only then can `body` await.
         let only_looks_like_one = !is_async && facts.awaits > 0;
         if only_looks_like_one {
             self.facts[self.now.body].awaits += 1;
@@ -50,6 +51,7 @@ impl Decider<'_> {
             _ if self.now.is_frozen || only_looks_like_one => return,
             _ if captures_nothing && self.stays_pointer(node, id, at) => return,
             Site::Pinned | Site::Variable => return,
+            Site::Adapter if self.now.is_printed && !is_async => return,
             Site::Called if !is_async => return,
             // Bound as a whole, so that what it owns is dropped in its context too.
             Site::Thread if is_plain_job && !captures_nothing => {
@@ -66,19 +68,17 @@ impl Decider<'_> {
 
     pub(super) fn hold(&self, id: BodyId, site: Site) -> Hold {
         let facts = &self.facts[id];
-        let may_be_consumed = facts.captured.values().all(|by_value| *by_value);
+        // One that borrows a variable can't outlive the function, unless that is a reference.
+        let may_escape = facts.captured.values().all(|by_value| *by_value)
+            || self.surroundings.may_return_closure();
         match site {
             Site::Shape => Hold::Borrow,
             _ if self.can_be_move(id) => Hold::Move,
+            Site::Escaping if may_escape => Hold::Consume,
             // An async closure that consumes anything, even in dead code, is called only once.
-            Site::Escaping if may_be_consumed || self.surroundings.may_return_closure() => {
-                Hold::Consume
-            }
             _ if facts.is_async => Hold::Borrow,
             Site::Adapter | Site::Escaping => Hold::Consume,
-            Site::Argument if may_be_consumed || self.surroundings.may_return_closure() => {
-                Hold::Consume
-            }
+            Site::Argument if may_escape => Hold::Consume,
             _ => Hold::Borrow,
         }
     }
@@ -90,10 +90,8 @@ impl Decider<'_> {
     pub(super) fn carry(&mut self, id: BodyId, hold: Hold, at: Position) {
         let facts = &self.facts[id];
         // Left alone, a closure that needs no context still coerces to a `fn` pointer.
-        if facts.is_inert
-            && facts.captured.is_empty()
-            && !matches!(at.site, Site::Adapter | Site::Escaping)
-        {
+        let may_be_pointer = !matches!(at.site, Site::Adapter | Site::Escaping);
+        if may_be_pointer && facts.is_inert && facts.captured.is_empty() {
             return;
         }
         let Position { entrance, chain, .. } = at;

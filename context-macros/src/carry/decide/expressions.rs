@@ -9,11 +9,11 @@ use super::regions::Kind;
 use super::state::{Decider, Mention, Now};
 use super::statements::Tail;
 use crate::carry::decisions::{FUNCTION, Node};
-use crate::syntax::{as_variable, attributes, flatten, is_unbound};
+use crate::syntax::{as_variable, flatten, is_marked_unbound};
 
 impl Decider<'_> {
     pub(super) fn expr(&mut self, expr: &Expr, at: Position) {
-        if !self.now.is_frozen && attributes(expr).iter().any(is_unbound) {
+        if !self.now.is_frozen && is_marked_unbound(expr) {
             return self.under(Now { is_frozen: true, ..self.now }, |this| this.expr(expr, at));
         }
         let (node, unknown) = (Node::of(expr), Position::with(Usage::Unknown));

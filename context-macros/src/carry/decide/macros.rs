@@ -50,16 +50,17 @@ impl Decider<'_> {
         } else {
             let arguments = pieces::scan(call.tokens.clone());
             let at = position_of_arguments(node, name, at.unwrap_or_default());
-            now.is_frozen |= self.must_keep_text(name, call, &arguments);
+            now.is_frozen |= self.is_left_alone(name, call);
+            now.is_printed |= names::PRINTING.contains(&name) && arguments.len() <= 2;
             now.in_unknown_macro |= matches!(at.site, Site::Shape | Site::Pinned);
             now.in_stream |= is_stream;
             self.under(now, |this| this.pieces(&arguments, at));
             arguments
         };
 
-        if names::ASSERTIONS.contains(&name) && matches!(arguments[..], [_] | [_, Piece::Token(_)])
-        {
-            self.push(node, Step::Quote);
+        let quoting = names::QUOTING.iter().find(|(known, _)| *known == name);
+        if let (Some((_, message)), [_] | [_, Piece::Token(_)]) = (quoting, &arguments[..]) {
+            self.push(node, Step::Quote(message));
         }
         self.push(node, Step::Host);
         if !is_frozen && (is_stream || is_named_stream) && at.is_some() {
@@ -68,18 +69,12 @@ impl Decider<'_> {
         self.decisions.arguments.insert(node, arguments);
     }
 
-    fn must_keep_text(&self, name: &str, call: &Macro, arguments: &[Piece]) -> bool {
-        let has_message = name == names::ENSURE && arguments.len() > 2;
-        let hands_off = |word: &str| names::HANDING_OFF.iter().any(|sign| word.contains(sign));
+    fn is_left_alone(&self, name: &str, call: &Macro) -> bool {
         let returns =
             self.surroundings.opaque_result().is_some() && mentions(&call.tokens, &["return"]);
-        let may_carry = self.surroundings.may_carry(&call.tokens)
-            || any_ident(&call.tokens, |word| self.renames.contains_key(&word.to_string()));
+        let is_renamed = any_ident(&call.tokens, |it| self.renames.contains_key(&it.to_string()));
         names::NOT_CODE.contains(&name)
-            || !(may_carry || returns)
-            || (names::PRINTING.contains(&name)
-                && !has_message
-                && !any_ident(&call.tokens, |word| hands_off(&word.to_string())))
+            || !(self.surroundings.may_carry(&call.tokens) || returns || is_renamed)
     }
 
     pub(super) fn pieces(&mut self, all: &[Piece], at: Position) {

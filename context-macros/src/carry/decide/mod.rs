@@ -2,6 +2,7 @@
 
 mod callee;
 mod calls;
+mod chains;
 mod closures;
 mod expressions;
 mod macros;
@@ -9,6 +10,7 @@ mod position;
 mod regions;
 mod results;
 mod reuse;
+mod spawns;
 mod state;
 mod statements;
 #[cfg(test)]

@@ -8,7 +8,9 @@ use super::regions::Kind;
 use super::state::{Decider, Now};
 use super::statements::Tail;
 use crate::carry::decisions::{BodyId, Node, Step, Wrapper};
-use crate::syntax::{any_ident, attributes, is_unbound, may_be_generic, mentions, plain_expr};
+use crate::syntax::{
+    any_ident, is_marked_unbound, is_unbound, may_be_generic, mentions, plain_expr,
+};
 
 impl Decider<'_> {
     /// The function's last expression, or the value of a `return`.
@@ -70,7 +72,7 @@ impl Decider<'_> {
 
     fn needs_no_wrapper(&self, value: &Expr) -> bool {
         let inner = plain_expr(value);
-        [value, inner].into_iter().flat_map(attributes).any(is_unbound)
+        is_marked_unbound(value)
             || matches!(inner, Expr::Return(_))
             || self.is_carried(Node::of(inner))
     }

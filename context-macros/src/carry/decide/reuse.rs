@@ -4,9 +4,9 @@ use std::mem;
 
 use super::position::{Position, Site, Usage};
 use super::regions::{self, Chance};
-use super::state::Decider;
+use super::state::{Decider, Facts};
 use super::variables::{Kind, Use, Variable};
-use crate::carry::decisions::{BodyId, Entrance, Hold, Joining, Pool, Step};
+use crate::carry::decisions::{BodyId, Decisions, Entrance, Hold, Joining, Node, Pool, Step};
 
 impl Decider<'_> {
     /// The last first, since a closure is copied along with any later one that has taken it.
@@ -52,79 +52,84 @@ impl Decider<'_> {
         copied
     }
 
+    /// Whether any use is inside a region of this kind.
+    fn is_used_in(&self, variable: &Variable, wanted: regions::Kind) -> bool {
+        let around = |used: &Use| self.regions.between(used.region, variable.region);
+        variable.uses.iter().flat_map(around).any(|(_, kind)| kind == wanted)
+    }
+
     fn decide_named(&mut self, id: BodyId, is_mut: bool, variable: &Variable) {
         let uses = || variable.uses.iter();
-        let moves =
-            || uses().filter(|it| is_passed(it) || self.takers(it, variable).next().is_some());
-        let is_within = |wanted| {
-            let mut around = uses().flat_map(|it| self.regions.between(it.region, variable.region));
-            around.any(|(_, kind)| kind == wanted)
-        };
-        let entrance = Entrance {
-            pool: uses().filter_map(|it| it.at.entrance.pool).max(),
-            is_spawned: uses().any(|it| it.at.entrance.is_spawned),
-        };
-        let (is_job, is_spawned) =
-            (entrance.pool >= Some(Pool::NamedLikeSpawn), is_within(regions::Kind::Spawn));
-        let (owns, copied) = (self.can_be_move(id), self.facts[id].copied);
-        let (is_copied, escapes) =
-            (copied == Chance::Surely, owns && (is_spawned || is_within(regions::Kind::Escape)));
+        let is_move = |used: &&Use| is_passed(used) || self.takers(used, variable).next().is_some();
+        let pool = uses().filter_map(|it| it.at.entrance.pool).max();
+        let is_job = pool >= Some(Pool::NamedLikeSpawn);
+        let is_spawned = self.is_used_in(variable, regions::Kind::Spawn);
+        let Facts { copied, in_unknown_macro, ref captured, .. } = self.facts[id];
+        let (can_own, is_copied) = (self.can_be_move(id), copied == Chance::Surely);
+        let escapes = can_own && (is_spawned || self.is_used_in(variable, regions::Kind::Escape));
 
-        // Where it is unknown whether the closure is moved, a copy will do if nothing can change it.
-        let is_constant = !is_mut || self.facts[id].captured.is_empty();
-        let step = |used: &Use| {
-            let (node, how) = match used.at.usage {
-                Usage::Moved => (used.node?, Joining::AsWritten),
-                Usage::Lent(whole) if used.body == variable.body => {
-                    (used.node.and(Some(whole))?, Joining::Lent(0))
-                }
-                Usage::Cloned(whole) | Usage::Called(whole) | Usage::Lent(whole) => {
-                    (used.node.and(Some(whole))?, Joining::AsWritten)
-                }
-                Usage::Read | Usage::Renamed | Usage::Unknown => {
-                    (used.node.filter(|_| is_copied && is_constant)?, Joining::Copied)
-                }
-            };
-            Some((node, used.body, how))
-        };
-        let steps: Option<Vec<_>> =
-            uses().filter(|it| it.at.usage != Usage::Renamed).map(step).collect();
-        let can_separate = owns && copied > Chance::No && steps.is_some();
+        let can_copy = is_copied && (!is_mut || captured.is_empty());
+        let joins = joins(variable, can_copy).filter(|_| can_own && copied > Chance::No);
         let is_cloned = uses().any(|it| matches!(it.at.usage, Usage::Cloned(_) | Usage::Renamed));
-        // A callee may need a value that it is given to be `Copy`, which only a borrower is.
-        let must_stay_copy = match can_separate {
-            true => is_copied && !escapes && uses().any(is_passed),
-            false => is_copied && !(escapes && is_cloned),
+        let must_be_copy = match joins {
+            // A callee may need what it is given to be `Copy`, and a joined closure is not.
+            Some(_) => is_copied && !escapes && uses().any(is_passed),
+            // An owner can still be cloned, which may be all that looked like a copy.
+            None => is_copied && !(escapes && is_cloned),
         };
-        let borrows =
-            must_stay_copy || (is_job && !is_spawned) || !(escapes || moves().next().is_some());
+        let stays = (is_job && !is_spawned) || !(escapes || uses().any(|it| is_move(&it)));
         let site = if is_job || is_spawned { Site::Escaping } else { Site::Stored };
-        let in_macro = self.facts[id].in_unknown_macro;
-        let hold = match borrows {
-            true if in_macro && moves().all(|it| it.at.is_used_up) => Hold::BorrowNearer,
-            true if in_macro && owns && is_job && !is_copied => Hold::Move,
-            true => Hold::Borrow,
-            false if can_separate => Hold::Separate,
+        let hold = match must_be_copy || stays {
+            false if joins.is_some() => Hold::Separate,
             false => self.hold(id, site),
+            true if !in_unknown_macro => Hold::Borrow,
+            true if uses().filter(is_move).all(|it| it.at.is_used_up) => Hold::BorrowNearer,
+            true if can_own && is_job && !is_copied => Hold::Move,
+            true => Hold::Borrow,
         };
 
+        let entrance = Entrance { pool, is_spawned: uses().any(|it| it.at.entrance.is_spawned) };
         self.carry(id, hold, Position { entrance, ..Position::at(site) });
-        self.decisions.bodies[id].name = Some(variable.name.clone());
-        let is_separate = self.decisions.bodies[id].carry.is_some() && hold == Hold::Separate;
-        for (node, from, mut how) in steps.filter(|_| is_separate).into_iter().flatten() {
-            if let Joining::Lent(loan) = &mut how {
-                *loan = self.decisions.bodies[id].loans;
-                self.decisions.bodies[id].loans += 1;
-            }
-            let step = Step::Use { closure: id, from, how };
-            self.decisions.steps.entry(node).or_default().insert(0, step);
-            let mut body = from;
-            while body != variable.body {
-                self.decisions.bodies[body].inherits.insert(id);
-                body = self.decisions.bodies[body].parent;
-            }
+        if hold == Hold::Separate && self.decisions.bodies[id].carry.is_some() {
+            self.decisions.bodies[id].name = Some(variable.name.clone());
+            joins.into_iter().flatten().for_each(|join| self.join(id, join));
         }
     }
+
+    /// Rewrites one use, and hands the capture down to the body that it is in.
+    fn join(&mut self, closure: BodyId, (node, from, mut how): Join) {
+        let Decisions { bodies, steps, .. } = &mut self.decisions;
+        if let Joining::Lent(loan) = &mut how {
+            *loan = bodies[closure].loans;
+            bodies[closure].loans += 1;
+        }
+        steps.entry(node).or_default().insert(0, Step::Use { closure, from, how });
+        let mut body = from;
+        while body != bodies[closure].parent {
+            bodies[body].inherits.insert(closure);
+            body = bodies[body].parent;
+        }
+    }
+}
+
+/// An expression that a separate capture is added to, and the body that it is in.
+type Join = (Node, BodyId, Joining);
+
+/// `None` unless each use is sure to leave the closure moved, copied or borrowed just as it was.
+/// Where that is unknown, a copy will do if `can_copy` says that nothing can change the closure.
+fn joins(variable: &Variable, can_copy: bool) -> Option<Vec<Join>> {
+    let join = |used: &Use| {
+        let (node, how) = match (used.node?, used.at.usage) {
+            (_, Usage::Lent(whole)) if used.body == variable.body => (whole, Joining::Lent(0)),
+            (_, Usage::Cloned(whole) | Usage::Called(whole) | Usage::Lent(whole)) => {
+                (whole, Joining::AsWritten)
+            }
+            (name, Usage::Moved) => (name, Joining::AsWritten),
+            (name, _) => (name, can_copy.then_some(Joining::Copied)?),
+        };
+        Some((node, used.body, how))
+    };
+    variable.uses.iter().filter(|used| used.at.usage != Usage::Renamed).map(join).collect()
 }
 
 fn is_passed(used: &Use) -> bool {

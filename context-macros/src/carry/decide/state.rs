@@ -37,6 +37,8 @@ pub(super) struct Now {
     pub(super) region: RegionId,
     /// Nothing here may be carried, as under `#[unbound]`.
     pub(super) is_frozen: bool,
+    /// A macro prints this code, so it had better keep its text.
+    pub(super) is_printed: bool,
     pub(super) in_macro: bool,
     /// Such a macro may open a scope around its argument, after the body's capture was taken.
     pub(super) in_unknown_macro: bool,

@@ -7,7 +7,9 @@ use super::position::{Position, Site, Usage};
 use super::regions::{self, Chance};
 use super::state::{Decider, Now};
 use super::variables::Kind;
-use crate::syntax::{as_variable, attributes, is_named, is_unbound, pattern_names, plain_expr};
+use crate::syntax::{
+    as_variable, is_marked_unbound, is_named, is_unbound, pattern_names, plain_expr,
+};
 
 /// What a block ends in, which is its value.
 #[derive(Clone, Copy)]
@@ -115,8 +117,7 @@ impl Decider<'_> {
                 other => moved_into(other),
             };
             let value = plain_expr(&init.expr);
-            let is_carried = !now.is_frozen
-                && ![&init.expr, value].into_iter().flat_map(attributes).any(is_unbound);
+            let is_carried = !now.is_frozen && !is_marked_unbound(&init.expr);
             if matches!(value, Expr::Closure(_)) && at.site == Site::Variable && is_carried {
                 let is_mut = matches!(&local.pat, Pat::Ident(name) if name.mutability.is_some());
                 kind = Kind::Closure { id: self.facts.len(), is_mut };

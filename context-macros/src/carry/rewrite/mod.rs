@@ -78,7 +78,7 @@ impl Rewriter<'_> {
                 Step::Use { closure, from, how } => self.use_separate(closure, from, how, expr),
                 Step::Pointer(pointer) => Some(values::pointer(&pointer, expr)),
                 Step::WithholdProof => Some(self.withhold_proof(expr)),
-                Step::Quote => None,
+                Step::Quote(_) => None,
             };
             if let Some(tokens) = replacement {
                 self.edits += 1;
@@ -134,12 +134,12 @@ impl VisitMut for Rewriter<'_> {
             _ => call.tokens.clone(),
         };
         self.pieces(&mut arguments);
-        let quotes = matches!(self.steps.get(&node).and_then(|all| all.first()), Some(Step::Quote));
         if self.edits > edits {
             // Literals alone, so that the panic's payload is still a `&str`.
-            call.tokens = match &arguments[..] {
-                [rewritten, ..] if quotes => {
-                    generate!(#rewritten, "{}{}", "assertion failed: ", ::core::stringify!(#condition))
+            call.tokens = match (&arguments[..], self.steps.get(&node).and_then(|all| all.first()))
+            {
+                ([rewritten, ..], Some(Step::Quote(message))) => {
+                    generate!(#rewritten, #message, ::core::stringify!(#condition))
                 }
                 _ => quote!(#(#arguments)*),
             };

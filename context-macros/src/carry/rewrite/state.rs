@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::format_ident;
 use syn::{Token, Type};
 
@@ -45,6 +45,16 @@ impl<'a> Rewriter<'a> {
             signatures,
             edits: 0,
         }
+    }
+
+    /// The runtime's path as if it were written at `span`. Errors about an expression that starts
+    /// with it are then reported there, and not at the attribute.
+    pub(super) fn private_at(&self, span: Span) -> TokenStream {
+        let relocate = |mut token: TokenTree| {
+            token.set_span(token.span().located_at(span));
+            token
+        };
+        self.surroundings.private.clone().into_iter().map(relocate).collect()
     }
 
     pub(super) fn host(&mut self, call: Node, statements: TokenStream) {

@@ -14,8 +14,9 @@ use crate::syntax::{
 
 impl Rewriter<'_> {
     pub(super) fn after(&self, statements: &TokenStream, expr: &Expr) -> TokenStream {
-        let private = &self.surroundings.private;
-        generate_at!(start_of(expr)=> #private::block!(#statements #expr))
+        let span = start_of(expr);
+        let private = self.private_at(span);
+        generate_at!(span=> #private::block!(#statements #expr))
     }
 
     pub(super) fn offer(&self, to_any_scope: bool, call: &Expr) -> TokenStream {
@@ -25,7 +26,8 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn wrap(&self, wrapper: Wrapper, value: &mut Expr) -> TokenStream {
-        let (private, span) = (&self.surroundings.private, start_of(value));
+        let span = start_of(value);
+        let private = &self.private_at(span);
         let is_stream = self.surroundings.opaque_result() == Some(Opaque::Stream);
         let keeping = generate!(#private::Keeping);
         let carrier =
@@ -69,7 +71,8 @@ impl Rewriter<'_> {
     }
 
     fn probe(&self, value: &Expr, method: &str, carrier: &TokenStream) -> TokenStream {
-        let (private, span) = (&self.surroundings.private, start_of(value));
+        let span = start_of(value);
+        let private = &self.private_at(span);
         let method = Ident::new(method, crate::syntax::generated_at(span));
         // A value that only ever returns or panics must not make the wrapper a warning.
         let may_diverge =
