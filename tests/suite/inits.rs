@@ -1,6 +1,6 @@
 //! Closures and async blocks in an `init` carry context as those in the body do.
 
-use std::sync::mpsc;
+use std::sync::{LazyLock, mpsc};
 use std::thread;
 
 use context_runtime::{Snapshot, context, entry_context, sync_scope, try_get};
@@ -100,4 +100,21 @@ fn a_bare_closure_is_still_a_pointer() {
 #[entry_context(init = Request(1), init = Loaded(Some(1).map_or(0, |n| n + id())))]
 fn they_add_nothing_that_a_user_can_see() {
     assert!(!format!("{:?}", Snapshot::current()).contains("context_runtime"));
+}
+
+#[test]
+fn a_callee_says_whether_a_closure_without_parameters_is_a_pointer() {
+    struct Cache(LazyLock<u64>);
+    fn elsewhere(work: impl Fn() -> u64 + Send + 'static) -> u64 {
+        thread::spawn(work).join().unwrap()
+    }
+    #[entry_context(
+        init = Request(1),
+        init = Cache(LazyLock::new(|| id() + 10)),
+        init = Loaded(elsewhere(|| id() + 20)),
+    )]
+    fn entry() -> (u64, u64) {
+        (*context!(Cache).0, context!(Loaded).0)
+    }
+    assert_eq!(entry(), (11, 21));
 }

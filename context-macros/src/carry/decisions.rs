@@ -165,6 +165,8 @@ pub(super) enum Wrapper {
     MaybeJob,
     /// The argument of any other `spawn`, if it is a future, or a function in the job's place.
     MaybeWork { is_main_argument: bool },
+    /// A closure in an `init`, unless its callee takes a `fn` pointer.
+    MaybePointer,
     /// A returned value, if it is a future or stream.
     Returned,
     /// The argument of a returned `Box::pin`, if that is expected to be a `dyn` future or stream.

@@ -3,10 +3,11 @@
 use syn::{ExprAsync, ExprClosure, Pat, Type};
 
 use super::position::{Position, Site};
-use super::state::Decider;
+use super::state::{Decider, Facts};
 use crate::carry::decisions::{BodyId, Carry, Hold, Node, Step, Wrapper};
-use crate::names::PRIMITIVES;
-use crate::syntax::{any_ident, has_borrow, last_span, may_call, starts_uppercase};
+use crate::carry::surroundings::Role;
+use crate::names::{POINTERS, PRIMITIVES};
+use crate::syntax::{any_ident, has_borrow, last_span, may_call, mentions, starts_uppercase};
 
 impl Decider<'_> {
     pub(super) fn async_block(&mut self, node: Node, future: &ExprAsync, at: Position) {
@@ -57,6 +58,9 @@ impl Decider<'_> {
             Site::Thread if is_plain_job && !captures_nothing => {
                 return self.push(node, Step::Wrap(Wrapper::Job));
             }
+            Site::Argument if is_plain_job && self.may_be_pointer_in_init(id, closure, at) => {
+                return self.push(node, Step::Wrap(Wrapper::MaybePointer));
+            }
             Site::Thread => Site::Escaping,
             Site::Shape if !is_move && !is_async && closure.attrs.is_empty() => Site::Shape,
             _ if at.result.is_returned && self.surroundings.may_return_closure() => Site::Escaping,
@@ -64,6 +68,17 @@ impl Decider<'_> {
             site => site,
         };
         self.carry(id, self.hold(id, at.site), at);
+    }
+
+    /// As in `init = Cache(LazyLock::new(|| load()))`. The probe that asks the callee hides the
+    /// closure's return type from it, which one that makes a `Box<dyn ..>` may need.
+    fn may_be_pointer_in_init(&self, id: BodyId, closure: &ExprClosure, at: Position) -> bool {
+        let Facts { captured, is_inert, .. } = &self.facts[id];
+        let needs_capture = !is_inert && at.entrance.pool.is_none();
+        self.surroundings.role == Role::Init
+            && captured.is_empty()
+            && needs_capture
+            && !mentions(&closure.body, POINTERS)
     }
 
     pub(super) fn hold(&self, id: BodyId, site: Site) -> Hold {

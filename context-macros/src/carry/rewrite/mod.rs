@@ -16,7 +16,7 @@ use syn::{AttrStyle, Attribute, Expr, Macro, Stmt};
 
 pub(crate) use self::pinned::pin_closure;
 use self::state::Rewriter;
-use super::decisions::{Decisions, FUNCTION, Node, Step};
+use super::decisions::{Decisions, FUNCTION, Node, Step, Wrapper};
 use super::pieces::Piece;
 use super::surroundings::Surroundings;
 use crate::syntax::{attributes_mut, cfg_attributes, generate, is_unbound};
@@ -37,13 +37,19 @@ pub(super) fn rewrite(
     surroundings: &Surroundings,
 ) -> Option<Rewritten> {
     let bodies = mem::take(&mut decisions.bodies);
+    let carries_closures = bodies.iter().any(|body| body.carry.is_some())
+        || decisions
+            .steps
+            .values()
+            .flatten()
+            .any(|it| matches!(it, Step::Wrap(Wrapper::MaybePointer)));
     let mut rewriter = Rewriter::new(surroundings, &bodies, decisions);
     rewriter.pieces(code);
     (rewriter.edits > 0).then(|| Rewritten {
         capture: rewriter.shared_capture(FUNCTION),
         code: quote!(#(#code)*),
         rereads_params: bodies.iter().any(|body| !body.rereads.is_empty()),
-        carries_closures: bodies.iter().any(|body| body.carry.is_some()),
+        carries_closures,
     })
 }
 

@@ -32,6 +32,11 @@ impl Rewriter<'_> {
         let keeping = generate!(#private::Keeping);
         let carrier =
             self.surroundings.entry_policy.as_ref().filter(|_| !is_stream).unwrap_or(&keeping);
+        let call_under = |entrance| {
+            let capture = numbered("__capture", 0);
+            let enter = enter(&capture, entrance, span, private);
+            generate_at!(span=> |mut __job| { let #capture = #private::Capture::now(); move || { #enter __job() } })
+        };
         match wrapper {
             Wrapper::Future => generate_at!(span=> #private::Carried::new(#value)),
             Wrapper::Task => generate_at!(span=> #private::bind_task(#value)),
@@ -46,13 +51,13 @@ impl Rewriter<'_> {
                 generate_at!(span=> #private::spawned!(work, #value, #private::identity))
             }
             Wrapper::MaybeWork { is_main_argument: true } => {
-                let capture = numbered("__capture", 0);
-                let entrance = Entrance { pool: Some(Pool::NamedLikeSpawn), is_spawned: true };
-                let enter = enter(&capture, entrance, span, private);
-                generate_at!(span=> #private::spawned!(work, #value, |mut __job| {
-                    let #capture = #private::Capture::now();
-                    move || { #enter __job() }
-                }))
+                let wrap =
+                    call_under(Entrance { pool: Some(Pool::NamedLikeSpawn), is_spawned: true });
+                generate_at!(span=> #private::spawned!(work, #value, #wrap))
+            }
+            Wrapper::MaybePointer => {
+                let wrap = call_under(Entrance::default());
+                generate_at!(span=> #private::spawned!(job, #value, #wrap))
             }
             Wrapper::Stream { has_yield: true } => self.probe(value, "generator", &keeping),
             Wrapper::Stream { has_yield: false } => self.probe(value, "carry", &keeping),
