@@ -76,24 +76,25 @@ where
                     install::<Tenant>(IsGuessedType::<Tenant>::confirm(Tenant(id)));
                 }
                 {
-                    start_init::<Hook>(false);
+                    let __init_0 = InitCapture::now(false);
                     install::<
                         Hook,
                     >(
                         IsGuessedType::<
                             Hook,
                         >::confirm(
-                            Hook::new({
-                                let context_unless_marked_unbound_1 = Capture::now();
-                                move || {
-                                    {
-                                        let __restored = context_unless_marked_unbound_1.enter();
-                                        leaf(1)
-                                    }
-                                }
-                            }),
+                            Hook::new(
+                                ::core::convert::identity(
+                                    spawned!(
+                                        job, | | leaf(1), | mut __job | { let __capture_0 =
+                                        ::core::clone::Clone::clone(& __init_0); move || { let
+                                        __restored = __capture_0.enter(); __job() } }
+                                    ),
+                                ),
+                            ),
                         ),
                     );
+                    end_init::<(Tenant, ())>(__init_0);
                 }
                 isolate::<(Hook, (Tenant, ()))>();
                 work = __given1.hand_over(Isolated);

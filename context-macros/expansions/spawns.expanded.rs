@@ -11,13 +11,20 @@ where
         }
         {
             tokio::spawn(bind_task(async { load(1).await }));
-            tokio::spawn(spawned!(task, load(2), identity));
+            tokio::spawn(
+                ::core::convert::identity(
+                    match (load(2)) {
+                        __task => task(&__task).bind(__task, identity),
+                    },
+                ),
+            );
             thread::spawn(bind_job(move || send(text)));
             block!(
-                let __offered = Offered::to_entry(); set.spawn(spawned!(work, load(3), |
-                mut __job | { let __capture_0 = Capture::now(); move || { let __restored
-                = __capture_0.enter_spawned(); let __scope =
-                pin!(PlainEntry::new(Inheriting)); __scope.open(); __job() } }))
+                let __offered = Offered::to_entry(); set
+                .spawn(::core::convert::identity(spawned!(work, load(3), | mut __job | {
+                let __capture_0 = Capture::now(); move || { let __restored = __capture_0
+                .enter_inherited(); let __scope = pin!(PlainEntry::new(Inheriting));
+                __scope.open(); __job() } })))
             );
         }
     }

@@ -252,6 +252,8 @@ pub(crate) const QUOTING: &[(&str, &str)] = &[
     ("debug_assert", "assertion failed: {}"),
     ("ensure", "Condition failed: `{}`"),
 ];
+/// Its second argument is a pattern.
+pub(crate) const MATCHES: &str = "matches";
 /// Its elements are parts of its value, as an array's are.
 pub(crate) const VEC: &str = "vec";
 /// Ours, which gives its closure a capture itself.

@@ -10,11 +10,11 @@ use pin_project_lite::pin_project;
 
 use crate::context::Restored;
 use crate::defaults;
+use crate::init::{InitCapture, InitsAbove};
 use crate::place::Place;
 use crate::proof::{ContextValue, TypeList};
 use crate::raw::{covering, Capture, Covers, Effect, Frame, Lease, Link, Ref};
 use crate::scoped::{Policy, Scoped};
-use crate::startup::InitPlaces;
 
 /// Whether an entry has the `isolate` option.
 pub trait Isolation {
@@ -164,12 +164,11 @@ pub fn install<T: ContextValue>(value: T) {
     replace_context(Lease::current_with(value));
 }
 
-/// Comes before an `init` that makes closures. `is_for_all` is whether every request may call them,
-/// as those of `main` and of a `global` value.
-pub fn start_init<T: 'static>(is_for_all: bool) {
-    let place = if is_for_all { Place::fresh_for_main() } else { Place::fresh() };
-    let places = InitPlaces::current_with(TypeId::of::<T>(), place);
-    replace_context(Lease::new(Frame::current().with(places), place));
+/// Follows an `init` that made closures. `Proved` lists the types that it could rely on.
+pub fn end_init<Proved: TypeList>(capture: InitCapture) {
+    if let Some(inits) = capture.narrow::<Proved>() {
+        replace_context(Lease::current_with(inits));
+    }
 }
 
 /// Installs a value that another scope already holds.
@@ -184,7 +183,7 @@ pub fn install_shared<T: ContextValue>(value: impl Into<Ref<T>>) {
 pub fn isolate<L: TypeList>() {
     mark!(isolates::<L>);
     let frame = Frame::current();
-    let is_kept = |ty| L::contains(ty) || ty == TypeId::of::<InitPlaces>();
+    let is_kept = |ty| L::contains(ty) || ty == TypeId::of::<InitsAbove>();
     let kept = frame.values().filter(|value| is_kept(value.type_id()));
     replace_context(Lease::fresh(Frame::gather(kept)));
 }

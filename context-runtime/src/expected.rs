@@ -20,20 +20,15 @@ pub struct Asked<T>(PhantomData<fn() -> T>);
 
 /// An `Asked<T>` that tells `$expected` the `T`, and leaves `T` as open as it was.
 ///
-/// The inner `if` takes on the type that is expected of it, unless that is still unknown. Then the
-/// first branch sets `E` to it. If `E` is unknown even so, looking up `settle` makes it `!`, which
-/// coerces to anything. The outer `if` keeps that `!` from making later code count as unreachable.
+/// The `if` takes on the type that is expected of it, unless that is still unknown. Then its first
+/// branch sets `E` to that. If `E` is unknown even so, looking up `settle` makes it `!`, which
+/// coerces to anything. In a closure, that `!` does not make the code after it count as unreachable.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __ask {
-    ($expected:ident) => {{
-        #[allow(unreachable_code)]
-        if true {
-            $crate::__private::Asked::NOTHING
-        } else {
-            $crate::__private::Asked::of(if false { $expected.value() } else { $expected.settle() })
-        }
-    }};
+    ($expected:ident) => {
+        $crate::__private::Asked::of(&|| if false { $expected.value() } else { $expected.settle() })
+    };
 }
 
 /// `$value`, with `$expected` knowing the type that is expected of it.
@@ -47,10 +42,9 @@ macro_rules! __expecting {
 }
 
 impl<T> Asked<T> {
-    pub const NOTHING: Self = Self(PhantomData);
-
-    pub fn of(_: T) -> Self {
-        Self::NOTHING
+    #[inline]
+    pub fn of(_never_called: &dyn Fn() -> T) -> Self {
+        Self(PhantomData)
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use std::cell::Cell;
 use crate::context::{Restored, Winner};
 use crate::executor::may_steal_jobs;
 use crate::place::Place;
-use crate::raw::{covering, Capture, Floor};
+use crate::raw::{covering, Capture, Floor, Frame};
 
 thread_local!(static OFFER: Cell<Offer> = const { Cell::new(Offer::None) });
 
@@ -124,6 +124,15 @@ impl Capture {
             return self.enter_spawned();
         }
         self.enter_as_closure()
+    }
+
+    /// The same, around a function with no context of its own that is given to one named like
+    /// `spawn`. It may be a hook after all, so it keeps the context of a request that calls it.
+    #[inline]
+    pub fn enter_inherited(&self) -> Option<InJob> {
+        mark!(enters);
+        let is_idle = Frame::current().is_empty() || Place::current().is_main();
+        (is_idle || may_steal_jobs()).then(|| self.enter_spawned())
     }
 
     #[inline]

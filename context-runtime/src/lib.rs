@@ -83,6 +83,8 @@ mod hint;
 #[doc(hidden)]
 mod in_step;
 #[doc(hidden)]
+mod init;
+#[doc(hidden)]
 mod job;
 #[cfg(context_check)]
 #[doc(hidden)]

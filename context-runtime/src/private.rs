@@ -12,14 +12,16 @@ pub use crate::bound::pin_future;
 pub use crate::carried::Carried;
 pub use crate::chain::{source, Chain};
 pub use crate::entry::{
-    install, install_shared, isolate, make_global, start_init, start_main, Entry, Inheriting,
+    end_init, install, install_shared, isolate, make_global, start_main, Entry, Inheriting,
     Isolated, PlainEntry, Returning,
 };
 pub use crate::expected::{Asked, Expected};
 pub use crate::handover::Reuse;
 pub use crate::hint::{consume, unreachable, Never, Signature};
+pub use crate::init::InitCapture;
 pub use crate::job::Offered;
 pub use crate::parameters::{receive, Call, Concrete};
+pub use crate::probe::task;
 pub use crate::proof::{
     prove, AddToTheTraitsContextList, Caller, ContextValue, DefaultSet, Has, InScope,
     IsGuessedType, Itself, ListTheSameTypesAsTheTrait, Needs, Present, Proofs, SingleDefault,

@@ -66,16 +66,16 @@ probe! {
 #[derive(Debug)]
 pub struct Other<T>(PhantomData<fn() -> T>);
 
+/// For `tokio::spawn`, which takes any future. Not asking keeps the usual case quick to compile.
+#[inline]
+pub fn task<T>(_: &T) -> Unboxed<T> {
+    Unboxed(PhantomData)
+}
+
 impl Open {
     #[inline]
     pub fn work<G, T>(&self, _: Expected<G>, _: &T) -> AnyWork<G> {
         AnyWork(PhantomData)
-    }
-
-    /// For `tokio::spawn`, whose argument is a task even if its type is not known yet.
-    #[inline]
-    pub fn task<G, T>(&self, _: Expected<G>, _: &T) -> Unboxed<T> {
-        Unboxed(PhantomData)
     }
 
     /// For `thread::spawn`, whose argument is a job even if its type is not known yet.
@@ -90,21 +90,11 @@ impl<F> AnotherTask<F> {
     pub fn work<G>(&self, _: Expected<G>, _: &F) -> Unboxed<F> {
         Unboxed(PhantomData)
     }
-
-    #[inline]
-    pub fn task<G>(&self, _: Expected<G>, _: &F) -> Unboxed<F> {
-        Unboxed(PhantomData)
-    }
 }
 
 impl<E> Fixed<E> {
     #[inline]
     pub fn work<G>(&self, _: Expected<G>, _: &E) -> SameType<E> {
-        SameType(PhantomData)
-    }
-
-    #[inline]
-    pub fn task<G>(&self, _: Expected<G>, _: &E) -> SameType<E> {
         SameType(PhantomData)
     }
 

@@ -1,10 +1,10 @@
-//! Closures that are made early to be called later, and so see their callers' values: those from a
-//! program's start-up, which serve many requests, and those in an `init`.
+//! Closures from a program's start-up, which serve many requests and see each one's values.
 
 use std::any::TypeId;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::executor::may_steal_jobs;
+use crate::init::InitsAbove;
 use crate::place::Place;
 use crate::raw::{Frame, Link, Ref, Value};
 
@@ -48,32 +48,10 @@ impl RequestMark {
     }
 }
 
-/// The context value that lists where the `init`s of the entries above were evaluated, for those
-/// that made closures. Such a closure is part of a value, and must see the values after it too.
-#[derive(Debug)]
-pub(crate) struct InitPlaces(Vec<(TypeId, Place)>);
-
-impl InitPlaces {
-    /// The current list, with `place` for the `init` of `installs`. It keeps one place for each
-    /// type, as the context keeps one value.
-    pub(crate) fn current_with(installs: TypeId, place: Place) -> Self {
-        let current = Ref::<Self>::from_frame(&Frame::current());
-        let others = current.iter().flat_map(|it| &it.0).filter(|(ty, _)| *ty != installs);
-        Self(others.copied().chain([(installs, place)]).collect())
-    }
-
-    fn contains(&self, place: Place) -> bool {
-        self.0.iter().any(|(_, listed)| *listed == place)
-    }
-}
-
 /// Whether a closure that was written in `place` should see the current values over its own.
 pub(crate) fn defers_to_caller(place: Place) -> bool {
     let mark = || Ref::<RequestMark>::from_frame(&Frame::current());
-    let inits = || Ref::<InitPlaces>::from_frame(&Frame::current());
-    (place.is_main()
-        || mark().is_some_and(|mark| mark.is_served_from(place))
-        || inits().is_some_and(|inits| inits.contains(place)))
+    (place.is_main() || mark().is_some_and(|mark| mark.is_served_from(place)))
         && is_called_on_purpose()
 }
 
@@ -84,6 +62,6 @@ pub(crate) fn is_called_on_purpose() -> bool {
 
 /// The names of the types that users installed in `frame`.
 pub(crate) fn type_names(frame: &Frame) -> impl Iterator<Item = &'static str> + '_ {
-    let ours = [TypeId::of::<RequestMark>(), TypeId::of::<InitPlaces>()];
+    let ours = [TypeId::of::<RequestMark>(), TypeId::of::<InitsAbove>()];
     frame.values().filter(move |value| !ours.contains(&value.type_id())).map(Value::type_name)
 }

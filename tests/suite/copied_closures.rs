@@ -97,3 +97,15 @@ fn a_local_macro_can_use_it() {
     }
     assert_eq!(run!() + run!(), 2);
 }
+
+#[test]
+#[entry_context(init = Request(1))]
+#[expect(clippy::clone_on_copy)]
+fn a_clone_can_be_kept_and_a_namesake_in_a_pattern_is_another_variable() {
+    fn keep(job: impl Fn() -> u64 + Send + 'static) -> u64 {
+        join(thread::spawn(job))
+    }
+    let job = move || id();
+    assert_eq!([keep(job.clone()), keep(job)], [1, 1]);
+    assert!(matches!(Some(2), Some(job) if job > id()));
+}

@@ -3,7 +3,7 @@
 use std::sync::{LazyLock, mpsc};
 use std::thread;
 
-use context_runtime::{Snapshot, context, entry_context, sync_scope, try_get};
+use context_runtime::{Ref, Snapshot, context, entry_context, sync_scope, try_get};
 use context_tests::{Request, id, id_later, peek};
 use futures::executor::block_on;
 
@@ -117,4 +117,28 @@ fn a_callee_says_whether_a_closure_without_parameters_is_a_pointer() {
         (*context!(Cache).0, context!(Loaded).0)
     }
     assert_eq!(entry(), (11, 21));
+}
+
+#[test]
+fn a_callback_keeps_no_value_that_was_not_proved() {
+    struct Hook(Callback<u64>);
+    struct Permit(#[expect(dead_code)] mpsc::Sender<()>);
+    #[entry_context(isolate, init = Request(1), init = Hook(Box::new(|| id())))]
+    fn make() -> Ref<Hook> {
+        context!(Hook)
+    }
+
+    let (sender, receiver) = mpsc::channel();
+    let hook = sync_scope(Permit(sender), make);
+    assert_eq!((hook.0(), receiver.try_recv()), (1, Err(mpsc::TryRecvError::Disconnected)));
+}
+
+#[test]
+fn a_callback_sees_its_request_on_a_pool() {
+    struct Hook(Callback<u64>);
+    #[entry_context(init = Request(1), init = Hook(Box::new(|| id())), init = Request(2))]
+    fn entry() -> (u64, u64) {
+        rayon::join(|| context!(Hook).0(), || context!(Hook).0())
+    }
+    assert_eq!(entry(), (2, 2));
 }

@@ -98,3 +98,15 @@ fn a_macro_that_prints_its_argument_keeps_the_text_and_the_context() {
     assert_eq!(first, "Condition failed: `is_deferred || [2].iter().all(|n| *n == id())`");
     assert_eq!(second, "Condition failed: `[2].contains(&defer(|| id()))`");
 }
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_closure_whose_macro_awaits_is_still_carried() {
+    macro_rules! wait_for {
+        ($value:expr) => {
+            block_on(async { $value })
+        };
+    }
+    let thread = std::thread::spawn(|| wait_for!(id_later().await) + id());
+    assert_eq!(thread.join().unwrap(), 2);
+}

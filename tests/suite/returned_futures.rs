@@ -108,3 +108,12 @@ fn a_returned_block_reads_a_context_parameter_that_a_closure_shadows() {
     let futures = sync_scope(Request(5), || [later(true), later(false)]);
     assert_eq!(futures.map(block_on), [Some(5), Some(6)]);
 }
+
+#[test]
+fn a_box_of_an_opaque_future_is_left_alone() {
+    #[entry_context(init = Request(5))]
+    fn boxed() -> std::pin::Pin<Box<impl Future<Output = u64>>> {
+        Box::pin(context_tests::id_later())
+    }
+    assert_eq!(block_on(boxed()), 5);
+}

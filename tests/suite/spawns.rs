@@ -132,7 +132,7 @@ fn a_job_keeps_its_kind() {
         }
     }
 
-    let seen = [tokio::spawn(3_u8.into()), rayon::spawn(id), rayon::spawn(|| id() + 1)];
+    let seen = [tokio::spawn(u64::pow(3, 1)), rayon::spawn(id), rayon::spawn(|| id() + 1)];
     let job = || id();
     assert_eq!([spawn_blocking_twice(job), spawn_blocking_twice(id)], [3, 3]);
     assert_eq!(seen, [3, 2, 4]);
@@ -160,4 +160,44 @@ fn the_temporaries_of_an_argument_last_as_long_as_before() {
         spawn(length(&id().to_string()))
     }
     assert_eq!(sync_scope(Request(10), measure), 2);
+}
+
+#[test]
+fn a_function_that_another_request_calls_sees_that_request() {
+    fn spawn(hook: impl Fn() -> Option<u64> + 'static) -> Box<dyn Fn() -> Option<u64>> {
+        Box::new(hook)
+    }
+    #[entry_context(init = Request(1))]
+    fn register() -> Box<dyn Fn() -> Option<u64>> {
+        spawn(peek)
+    }
+    assert_eq!(sync_scope(Request(2), register()), Some(2));
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_closure_at_the_end_of_a_block_still_learns_its_signature() {
+    let (sender, seen) = std::sync::mpsc::channel();
+    rayon::scope(|jobs| {
+        jobs.spawn({
+            let sender = sender.clone();
+            move |jobs| jobs.spawn(move |_| sender.send(id()).unwrap())
+        });
+    });
+    assert_eq!(seen.recv(), Ok(1));
+}
+
+#[tokio::test]
+#[entry_context(init = Request(1))]
+async fn a_function_can_spawn_itself() {
+    #[with_context(Request)]
+    async fn walk(depth: u8) -> u64 {
+        if depth == 0 {
+            return id();
+        }
+        let mut set = JoinSet::new();
+        set.spawn_local(walk(depth - 1));
+        set.join_all().await[0]
+    }
+    assert_eq!(tokio::task::LocalSet::new().run_until(walk(2)).await, 1);
 }

@@ -1,6 +1,6 @@
 //! What is to be done to a body, as plain data.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::ptr;
 
 use proc_macro2::{Ident, Span};
@@ -51,7 +51,8 @@ pub(super) struct Body {
     /// The call before which its statements go, if a closure can't be turned into a block.
     pub(super) host: Option<Node>,
     /// The closures with a separate capture that it uses, and whose captures it needs too.
-    pub(super) inherits: BTreeSet<BodyId>,
+    /// Each is `true` if it is moved or copied there.
+    pub(super) inherits: BTreeMap<BodyId, bool>,
     /// It may outlive its parent, so it owns its copies of those captures.
     pub(super) may_outlive: bool,
     pub(super) is_move: bool,
@@ -70,10 +71,19 @@ pub(super) struct Body {
 pub(super) struct Carry {
     pub(super) hold: Hold,
     pub(super) entrance: Entrance,
-    /// The chain whose source's type says whether a real capture is needed.
-    pub(super) chain: Option<usize>,
+    pub(super) source: Source,
     /// An async closure that owns something is no `Fn`. A plain one that returns a future is.
     pub(super) becomes_plain: bool,
+}
+
+/// Where the capture that a closure owns comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Source {
+    Thread,
+    /// This chain, whose source's type says whether a real one is needed.
+    Chain(usize),
+    /// The `init` that it is written in.
+    Init,
 }
 
 /// How a closure holds its capture. This decides only what compiles: a closure that compiles runs
@@ -140,12 +150,14 @@ pub(super) enum Step {
     WithholdProof,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Joining {
-    AsWritten,
+    Called,
+    /// Moved or copied, as the compiler decides.
+    Passed,
     /// It may or may not have been moved, so it is copied, which the compiler must allow.
     Copied,
-    /// Borrowed from this variable beside the closure, as a temporary might not last long enough.
+    /// Borrowed from this variable of the body, since a temporary might not last long enough.
     Lent(usize),
 }
 
@@ -163,8 +175,8 @@ pub(super) enum Wrapper {
     MaybeTask,
     /// The argument of a thread's `spawn`, if it is a function.
     MaybeJob,
-    /// The argument of any other `spawn`, if it is a future, or a function in the job's place.
-    MaybeWork { is_main_argument: bool },
+    /// The argument of any other `spawn`, if it is a future or a function.
+    MaybeWork { binds_functions: bool },
     /// A closure in an `init`, unless its callee takes a `fn` pointer.
     MaybePointer,
     /// A returned value, if it is a future or stream.

@@ -26,7 +26,7 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) context_params: Vec<Ident>,
     /// Closure parameters that an entry has wrapped as jobs for a pool.
     pub(crate) job_params: Vec<Ident>,
-    /// Whether the code may call functions that demand context.
+    /// Whether the compiler promises the code any type.
     pub(crate) has_proof: bool,
     /// For an entry: the policy by which a future that it returns takes on a wrapper's context.
     pub(crate) entry_policy: Option<TokenStream>,

@@ -124,7 +124,7 @@ impl<'a> Prelude<'a> {
 
     fn install_all(&self, entry: &Entry) -> TokenStream {
         let private = &self.plan.private;
-        let installs = entry.inits.iter().map(|init| self.install(init, entry));
+        let installs = (0..entry.inits.len()).map(|index| self.install(entry, index));
         let globals = entry
             .inits
             .iter()
@@ -147,14 +147,23 @@ impl<'a> Prelude<'a> {
         generate!(#(#assumed)* #(#installs)* #(#globals)* #isolate #main #handed)
     }
 
-    fn install(&self, init: &Init, entry: &Entry) -> TokenStream {
+    fn install(&self, entry: &Entry, index: usize) -> TokenStream {
+        let (init, mut proved) = (&entry.inits[index], self.plan.needed.clone());
+        entry.inits[..index]
+            .iter()
+            .for_each(|earlier| proved.insert(ContextType::new(earlier.ty.clone())));
         let (private, Init { ty, expr, source }) = (&self.plan.private, init);
         let span = first_span(expr);
         let params = self.read_again(|name| mentions_variable(expr, name));
-        let Rewritten { capture, code: expr, carries_closures, .. } =
-            carry::init(expr, &self.surroundings(Role::Init));
-        let is_for_all = self.plan.is_main || entry.global;
-        let start = carries_closures.then(|| generate!(#private::start_init::<#ty>(#is_for_all);));
+        let mut surroundings = self.surroundings(Role::Init);
+        surroundings.has_proof = !proved.is_empty();
+        let Rewritten { variables, code: expr, init_capture, .. } =
+            carry::init(expr, &surroundings);
+        let (is_for_all, proved) = (self.plan.is_main || entry.global, list_of(&proved));
+        let start = init_capture
+            .as_ref()
+            .map(|name| generate!(let #name = #private::InitCapture::now(#is_for_all);));
+        let end = init_capture.map(|name| generate!(#private::end_init::<#proved>(#name);));
         let call = match source {
             TypeSource::Shared => generate_at!(span=> #private::install_shared::<#ty>(#expr)),
             _ if *source == TypeSource::Stated || init.needs_expected_type() => {
@@ -165,7 +174,7 @@ impl<'a> Prelude<'a> {
             }
         };
         let check = (*source == TypeSource::Default).then(|| check_single(span, private));
-        generate!({ #check #start #params #capture #call; })
+        generate!({ #check #start #params #variables #call; #end })
     }
 }
 
@@ -178,13 +187,13 @@ pub(super) fn after_prelude(
     rewritten: Rewritten,
     body: &Body,
 ) -> TokenStream {
-    let Rewritten { capture, code: statements, .. } = rewritten;
-    if prelude.is_empty() && capture.is_empty() {
+    let Rewritten { variables, code: statements, .. } = rewritten;
+    if prelude.is_empty() && variables.is_empty() {
         return statements;
     }
     // The empty statement keeps `unused_braces` from firing on a one-line body.
     let user = braces(body.span, generate!(; #statements));
-    generate!({ #prelude #capture #user })
+    generate!({ #prelude #variables #user })
 }
 
 fn held() -> Ident {

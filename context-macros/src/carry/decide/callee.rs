@@ -56,7 +56,9 @@ impl Callee {
             self.is_one_of(names::SPAWNERS) || self.name().starts_with(names::SPAWN_BLOCKING);
         spawns.then(|| match arguments {
             1 if self.is_for_threads() => Spawner::Thread,
-            1 if self.is_in(names::TOKIO) => Spawner::Task,
+            1 if self.is_in(names::TOKIO) && !self.path.iter().any(|it| starts_uppercase(it)) => {
+                Spawner::Task
+            }
             _ => Spawner::Unknown,
         })
     }

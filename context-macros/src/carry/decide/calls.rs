@@ -66,21 +66,16 @@ impl Decider<'_> {
         awaits: usize,
     ) {
         let spawner = callee.spawner(all.len());
-        // The work is the first argument that is no name, handle or scope.
-        let is_setting = |it: &Expr| matches!(plain_expr(it), Expr::Lit(_) | Expr::Reference(_));
-        let takes_owner_first = callee.name() == names::SPAWN_SCOPED || callee.is_in(names::TOKIO);
-        let skipped = usize::from(takes_owner_first && all.len() > 1);
-        let main = all.iter().enumerate().skip(skipped).find(|(_, it)| !is_setting(it));
+        let work = spawner.and_then(|_| self.work_among(callee, all));
 
         // No offer is made in frozen code, so nothing there could show a mere namesake to be one.
         at.entrance.pool =
             at.entrance.pool.filter(|pool| *pool > Pool::NamedLikeRayon || !self.now.is_frozen);
         let (mut jobs, mut spawns) = (0, false);
         for (index, argument) in all.iter().enumerate() {
-            let is_main = main.is_some_and(|(main, _)| main == index);
             let is_marked = is_marked_unbound(argument);
-            let spawner = spawner.filter(|_| !is_marked && !is_setting(argument));
-            let wrapper = spawner.and_then(|spawner| self.wrapper(spawner, argument, is_main));
+            let spawner = spawner.filter(|_| !is_marked && work == Some(index));
+            let wrapper = spawner.and_then(|spawner| self.wrapper(spawner, callee, argument));
             let site = match (plain_expr(argument), spawner) {
                 (Expr::Async(_), _) if wrapper.is_some() => Site::Called,
                 (Expr::Closure(_), Some(Spawner::Thread)) => Site::Thread,

@@ -7,7 +7,7 @@ use super::calls::has_early_closure;
 use super::position::{Position, Site, Usage};
 use super::state::Decider;
 use super::variables::Kind;
-use crate::carry::decisions::{Node, Step};
+use crate::carry::decisions::{FUNCTION, Node, Step};
 use crate::names;
 use crate::syntax::{as_variable, is_closure, is_simple_place, plain_expr};
 
@@ -114,7 +114,7 @@ impl Decider<'_> {
                 |it: &Expr| matches!(plain_expr(it), Expr::Closure(it) if it.asyncness.is_some());
             let is_deferred = run.iter().any(|link| link.call.args.iter().any(is_async));
             let may_change = !self.now.is_frozen && !self.now.is_printed;
-            if may_change && can_be_probed(source) && !is_parallel && !is_deferred {
+            if may_change && self.can_be_probed(source) && !is_parallel && !is_deferred {
                 self.chains += 1;
                 let chain = self.chains;
                 sources.push((Node::of(source), Step::Source { chain, is_iterator, host }));
@@ -125,10 +125,12 @@ impl Decider<'_> {
         }
         sources
     }
-}
 
-/// A value can be passed through a probe, and a simple place can be named again in dead code.
-fn can_be_probed(source: &Expr) -> bool {
-    is_simple_place(source)
-        || matches!(plain_expr(source), Expr::Call(_) | Expr::MethodCall(_) | Expr::Range(_))
+    /// A value can be passed through a probe. A simple place can be named again in dead code, unless
+    /// that would make a closure or async block capture it in another way.
+    fn can_be_probed(&self, source: &Expr) -> bool {
+        let is_owned = self.now.body == FUNCTION || self.decisions.bodies[self.now.body].is_move;
+        (is_owned && is_simple_place(source))
+            || matches!(plain_expr(source), Expr::Call(_) | Expr::MethodCall(_) | Expr::Range(_))
+    }
 }

@@ -3,8 +3,8 @@
 use syn::{ExprAsync, ExprClosure, Pat, Type};
 
 use super::position::{Position, Site};
-use super::state::{Decider, Facts};
-use crate::carry::decisions::{BodyId, Carry, Hold, Node, Step, Wrapper};
+use super::state::Decider;
+use crate::carry::decisions::{BodyId, Carry, FUNCTION, Hold, Node, Source, Step, Wrapper};
 use crate::carry::surroundings::Role;
 use crate::names::{POINTERS, PRIMITIVES};
 use crate::syntax::{any_ident, has_borrow, last_span, may_call, mentions, starts_uppercase};
@@ -43,13 +43,17 @@ impl Decider<'_> {
         (body.host, body.may_outlive) = (at.host, matches!(at.site, Site::Pinned | Site::Thread));
 
         // A macro may take `|name| body` apart, and only then can `body` await.
-        let only_looks_like_one = !is_async && facts.awaits > 0;
+        let only_looks_like_one =
+            at.site == Site::Shape && !is_move && !is_async && facts.awaits > 0;
         if only_looks_like_one {
             self.facts[self.now.body].awaits += 1;
         }
+        let may_be_pointer = captures_nothing && self.is_callback_in_init(id, at);
         let is_plain_job = !is_async && closure.inputs.is_empty();
         at.site = match at.site {
             _ if self.now.is_frozen || only_looks_like_one => return,
+            // A context type has a name, so a closure that is bare in it can only be a pointer.
+            _ if at.result.is_installed => return,
             _ if captures_nothing && self.stays_pointer(node, id, at) => return,
             Site::Pinned | Site::Variable => return,
             Site::Adapter if self.now.is_printed && !is_async => return,
@@ -58,27 +62,29 @@ impl Decider<'_> {
             Site::Thread if is_plain_job && !captures_nothing => {
                 return self.push(node, Step::Wrap(Wrapper::Job));
             }
-            Site::Argument if is_plain_job && self.may_be_pointer_in_init(id, closure, at) => {
+            // With nothing proved it has nothing to miss, and may have to be a pointer.
+            _ if may_be_pointer && !is_move && !self.surroundings.has_proof => return,
+            // As in `LazyLock::new(|| load())`. The probe hides the expected return type from the
+            // closure, which one that makes a `Box<dyn ..>` may need.
+            Site::Argument
+                if may_be_pointer && is_plain_job && !mentions(&closure.body, POINTERS) =>
+            {
                 return self.push(node, Step::Wrap(Wrapper::MaybePointer));
             }
             Site::Thread => Site::Escaping,
             Site::Shape if !is_move && !is_async && closure.attrs.is_empty() => Site::Shape,
             _ if at.result.is_returned && self.surroundings.may_return_closure() => Site::Escaping,
-            Site::Shape | Site::Called => Site::Stored,
+            Site::Shape | Site::Spawning | Site::Called => Site::Stored,
             site => site,
         };
         self.carry(id, self.hold(id, at.site), at);
     }
 
-    /// As in `init = Cache(LazyLock::new(|| load()))`. The probe that asks the callee hides the
-    /// closure's return type from it, which one that makes a `Box<dyn ..>` may need.
-    fn may_be_pointer_in_init(&self, id: BodyId, closure: &ExprClosure, at: Position) -> bool {
-        let Facts { captured, is_inert, .. } = &self.facts[id];
-        let needs_capture = !is_inert && at.entrance.pool.is_none();
-        self.surroundings.role == Role::Init
-            && captured.is_empty()
-            && needs_capture
-            && !mentions(&closure.body, POINTERS)
+    /// Whether the closure may be kept in the value that is installed.
+    fn is_callback_in_init(&self, id: BodyId, at: Position) -> bool {
+        let is_outermost = self.decisions.bodies[id].parent == FUNCTION;
+        let is_job = at.entrance.pool.is_some() || at.site == Site::Adapter;
+        self.surroundings.role == Role::Init && is_outermost && !is_job && !self.facts[id].is_async
     }
 
     pub(super) fn hold(&self, id: BodyId, site: Site) -> Hold {
@@ -109,9 +115,14 @@ impl Decider<'_> {
         if may_be_pointer && facts.is_inert && facts.captured.is_empty() {
             return;
         }
-        let Position { entrance, chain, .. } = at;
+        let source = match at.chain {
+            Some(chain) => Source::Chain(chain),
+            None if self.is_callback_in_init(id, at) => Source::Init,
+            None => Source::Thread,
+        };
+        let (entrance, becomes_plain) = (at.entrance, facts.can_become_plain);
         let body = &mut self.decisions.bodies[id];
-        body.carry = Some(Carry { hold, entrance, chain, becomes_plain: facts.can_become_plain });
+        body.carry = Some(Carry { hold, entrance, source, becomes_plain });
         body.may_outlive = matches!(hold, Hold::Move | Hold::Consume | Hold::Separate);
         let parent = body.parent;
         self.decisions.bodies[parent].lends_capture |= hold == Hold::Borrow;

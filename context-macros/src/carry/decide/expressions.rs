@@ -67,7 +67,7 @@ impl Decider<'_> {
             Expr::Unary(syn::ExprUnary { expr, .. })
             | Expr::RawAddr(syn::ExprRawAddr { expr, .. }) => self.operands(&[expr]),
             Expr::Assign(assign) => {
-                self.expr(&assign.left, unknown);
+                self.expr(&assign.left, Position::with(Usage::Read));
                 let is_discarded = matches!(*assign.left, Expr::Infer(_));
                 self.expr(&assign.right, if is_discarded { unknown } else { Position::default() });
             }

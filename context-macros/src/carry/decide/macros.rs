@@ -1,24 +1,30 @@
 //! Macro calls, whose arguments are searched for expressions.
 
 use proc_macro2::{Delimiter, TokenTree};
+use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{Attribute, Macro};
+use syn::{Attribute, Expr, Macro};
 
 use super::position::{Position, Site, Usage};
 use super::regions::{Chance, Kind};
 use super::state::{Decider, Mention, Now};
+use super::variables;
 use crate::carry::decisions::{FUNCTION, Node, Step, Wrapper};
 use crate::carry::pieces::{self, Piece};
 use crate::names;
 use crate::syntax::{
-    any_ident, flatten, format_arguments, is_punct, is_unbound, last_name, mentions,
+    any_ident, flatten, format_arguments, is_punct, is_unbound, is_word, last_name, mentions,
 };
 
 impl Decider<'_> {
     /// The name by which a macro is recognised. One that the function defines has none.
     fn known_name(&self, call: &Macro) -> String {
         let name = last_name(&call.path);
-        if self.local_macros.contains(&name) { String::new() } else { name }
+        if self.local_macros.contains(&name) || self.renames.contains_key(&name) {
+            String::new()
+        } else {
+            name
+        }
     }
 
     pub(super) fn may_leave(&self, call: &Macro) -> bool {
@@ -33,6 +39,9 @@ impl Decider<'_> {
         if !is_transparent {
             // It may use variables that its arguments don't name.
             self.capture("a macro's variable", FUNCTION, true, |_| {});
+        }
+        if names::NOT_CODE.contains(&name) {
+            return;
         }
         let is_frozen = self.now.is_frozen || attrs.iter().any(is_unbound);
         let is_named_stream = names::STREAM_MACROS.contains(&&*last_name(&call.path));
@@ -49,12 +58,26 @@ impl Decider<'_> {
             arguments
         } else {
             let arguments = pieces::scan(call.tokens.clone());
-            let at = position_of_arguments(node, name, at.unwrap_or_default());
-            now.is_frozen |= self.is_left_alone(name, call);
+            let at =
+                position_of_arguments(node, &last_name(&call.path), name, at.unwrap_or_default());
+            now.is_frozen |= self.is_left_alone(call);
             now.is_printed |= names::PRINTING.contains(&name) && arguments.len() <= 2;
             now.in_unknown_macro |= matches!(at.site, Site::Shape | Site::Pinned);
             now.in_stream |= is_stream;
-            self.under(now, |this| this.pieces(&arguments, at));
+            self.under(now, |this| {
+                let (value, pattern) = arguments.split_at(if name == names::MATCHES {
+                    arguments.len().min(1)
+                } else {
+                    arguments.len()
+                });
+                this.pieces(value, at);
+                let is_guard = |it: &&Piece| matches!(it, Piece::Token(it) if is_word(it, "if"));
+                pattern
+                    .iter()
+                    .take_while(|it| !is_guard(it))
+                    .for_each(|pattern| this.declare_pattern_words(pattern));
+                this.pieces(pattern, at);
+            });
             arguments
         };
 
@@ -69,12 +92,11 @@ impl Decider<'_> {
         self.decisions.arguments.insert(node, arguments);
     }
 
-    fn is_left_alone(&self, name: &str, call: &Macro) -> bool {
+    fn is_left_alone(&self, call: &Macro) -> bool {
         let returns =
             self.surroundings.opaque_result().is_some() && mentions(&call.tokens, &["return"]);
         let is_renamed = any_ident(&call.tokens, |it| self.renames.contains_key(&it.to_string()));
-        names::NOT_CODE.contains(&name)
-            || !(self.surroundings.may_carry(&call.tokens) || returns || is_renamed)
+        !(self.surroundings.may_carry(&call.tokens) || returns || is_renamed)
     }
 
     pub(super) fn pieces(&mut self, all: &[Piece], at: Position) {
@@ -83,7 +105,17 @@ impl Decider<'_> {
                 Piece::Statements(statements) => {
                     self.statements(statements, |this, tail| this.tail(tail, at));
                 }
-                Piece::Expr(expr) => self.expr(expr, at),
+                Piece::Expr(expr) => {
+                    // `pattern = future =>` or `pattern =>`, as in `select!`.
+                    if matches!(all.get(index + 1), Some(Piece::Token(it)) if is_punct(it, '=')) {
+                        self.declare_pattern_words(if let Expr::Assign(it) = &**expr {
+                            &it.left
+                        } else {
+                            expr
+                        });
+                    }
+                    self.expr(expr, at);
+                }
                 Piece::Group(_, inner) => {
                     self.pieces(inner, Position { site: at.site, ..Position::with(Usage::Unknown) })
                 }
@@ -108,6 +140,16 @@ impl Decider<'_> {
                 this.word(&token, Mention::Word, Usage::Read);
             }
         });
+    }
+
+    fn declare_pattern_words(&mut self, pattern: &impl ToTokens) {
+        for token in flatten(pattern) {
+            if let TokenTree::Ident(name) = token {
+                if self.variables.kind_of(&name).is_some() {
+                    self.declare(name, variables::Kind::PatternWord, true);
+                }
+            }
+        }
     }
 
     pub(super) fn word(&mut self, token: &TokenTree, mention: Mention, usage: Usage) {
@@ -135,12 +177,13 @@ impl Decider<'_> {
     }
 }
 
-fn position_of_arguments(node: Node, name: &str, at: Position) -> Position {
+fn position_of_arguments(node: Node, written: &str, name: &str, at: Position) -> Position {
     let unknown = Position::with(Usage::Unknown);
     match name {
         names::VEC => at.part(),
         names::PINNING_MACRO => Position { site: Site::Pinned, host: Some(node), ..unknown },
-        _ if names::TRANSPARENT_MACROS.contains(&name) || name.contains(names::SPAWN) => unknown,
+        _ if names::TRANSPARENT_MACROS.contains(&name) => unknown,
+        _ if written.contains(names::SPAWN) => Position { site: Site::Spawning, ..unknown },
         _ => Position { site: Site::Shape, ..unknown },
     }
 }

@@ -53,6 +53,8 @@ pub(super) enum Site {
     Pinned,
     /// Given to an unknown macro, which may match `|$name| $body` and never make a closure of it.
     Shape,
+    /// Given to a macro that sounds like a spawn.
+    Spawning,
     /// The value of a `let`, whose later uses decide.
     Variable,
     #[default]

@@ -67,7 +67,11 @@ impl Decider<'_> {
     }
 
     fn wraps_boxes(&self) -> bool {
-        self.surroundings.may_return_future() && self.surroundings.opaque_result().is_none()
+        // What an `impl` stands for is not known yet, and would be taken for a `dyn`.
+        let output = &self.surroundings.sig.output;
+        self.surroundings.may_return_future()
+            && (!mentions(output, &["impl"]) || mentions(output, &["dyn"]))
+            && self.surroundings.opaque_result().is_none()
     }
 
     fn needs_no_wrapper(&self, value: &Expr) -> bool {
@@ -107,13 +111,12 @@ impl Decider<'_> {
         at
     }
 
-    /// For a closure that captures nothing. A context type has a name, so a closure that is bare in
-    /// an installed value can only be a pointer.
+    /// For a closure that captures nothing.
     pub(super) fn stays_pointer(&mut self, node: Node, closure: BodyId, at: Position) -> bool {
         if let Some(index) = at.result.pointer.filter(|_| !self.facts[closure].is_inert) {
             self.push(node, Step::Pointer(Box::new(self.pointers[index].clone())));
         }
-        at.result.pointer.is_some() || at.result.is_installed
+        at.result.pointer.is_some()
     }
 
     pub(super) fn inline_const(&mut self, node: Node, block: &Block, at: Position) {

@@ -63,19 +63,23 @@ impl Decider<'_> {
         let is_move = |used: &&Use| is_passed(used) || self.takers(used, variable).next().is_some();
         let pool = uses().filter_map(|it| it.at.entrance.pool).max();
         let is_job = pool >= Some(Pool::NamedLikeSpawn);
-        let is_spawned = self.is_used_in(variable, regions::Kind::Spawn);
+        let is_spawned = self.is_used_in(variable, regions::Kind::Spawn)
+            || uses().any(|it| it.at.site == Site::Spawning);
         let Facts { copied, in_unknown_macro, ref captured, .. } = self.facts[id];
         let (can_own, is_copied) = (self.can_be_move(id), copied == Chance::Surely);
-        let escapes = can_own && (is_spawned || self.is_used_in(variable, regions::Kind::Escape));
+        // People clone a closure for something that keeps it.
+        let is_cloned = uses().any(|it| matches!(it.at.usage, Usage::Cloned(_) | Usage::Renamed));
+        let escapes = can_own
+            && (is_spawned || is_cloned || self.is_used_in(variable, regions::Kind::Escape));
 
         let can_copy = is_copied && (!is_mut || captured.is_empty());
         let joins = joins(variable, can_copy).filter(|_| can_own && copied > Chance::No);
-        let is_cloned = uses().any(|it| matches!(it.at.usage, Usage::Cloned(_) | Usage::Renamed));
+        let may_be_no_copy = is_cloned || uses().any(|it| it.at.usage == Usage::Unknown);
         let must_be_copy = match joins {
             // A callee may need what it is given to be `Copy`, and a joined closure is not.
             Some(_) => is_copied && !escapes && uses().any(is_passed),
-            // An owner can still be cloned, which may be all that looked like a copy.
-            None => is_copied && !(escapes && is_cloned),
+            // An owner can still be cloned and lent, which may be all that looked like a copy.
+            None => is_copied && !(escapes && may_be_no_copy),
         };
         let stays = (is_job && !is_spawned) || !(escapes || uses().any(|it| is_move(&it)));
         let site = if is_job || is_spawned { Site::Escaping } else { Site::Stored };
@@ -100,13 +104,14 @@ impl Decider<'_> {
     fn join(&mut self, closure: BodyId, (node, from, mut how): Join) {
         let Decisions { bodies, steps, .. } = &mut self.decisions;
         if let Joining::Lent(loan) = &mut how {
-            *loan = bodies[closure].loans;
-            bodies[closure].loans += 1;
+            *loan = bodies[from].loans;
+            bodies[from].loans += 1;
         }
         steps.entry(node).or_default().insert(0, Step::Use { closure, from, how });
         let mut body = from;
         while body != bodies[closure].parent {
-            bodies[body].inherits.insert(closure);
+            *bodies[body].inherits.entry(closure).or_default() |=
+                matches!(how, Joining::Passed | Joining::Copied);
             body = bodies[body].parent;
         }
     }
@@ -116,16 +121,17 @@ impl Decider<'_> {
 type Join = (Node, BodyId, Joining);
 
 /// `None` unless each use is sure to leave the closure moved, copied or borrowed just as it was.
-/// Where that is unknown, a copy will do if `can_copy` says that nothing can change the closure.
+/// For a macro that spawns it a copy will do, if `can_copy` says that nothing can change it.
 fn joins(variable: &Variable, can_copy: bool) -> Option<Vec<Join>> {
     let join = |used: &Use| {
         let (node, how) = match (used.node?, used.at.usage) {
-            (_, Usage::Lent(whole)) if used.body == variable.body => (whole, Joining::Lent(0)),
-            (_, Usage::Cloned(whole) | Usage::Called(whole) | Usage::Lent(whole)) => {
-                (whole, Joining::AsWritten)
+            (_, Usage::Lent(whole)) => (whole, Joining::Lent(0)),
+            (_, Usage::Called(whole)) => (whole, Joining::Called),
+            (_, Usage::Cloned(whole)) | (whole, Usage::Moved) => (whole, Joining::Passed),
+            (name, Usage::Unknown) if can_copy && used.at.site == Site::Spawning => {
+                (name, Joining::Copied)
             }
-            (name, Usage::Moved) => (name, Joining::AsWritten),
-            (name, _) => (name, can_copy.then_some(Joining::Copied)?),
+            _ => return None,
         };
         Some((node, used.body, how))
     };
@@ -133,5 +139,5 @@ fn joins(variable: &Variable, can_copy: bool) -> Option<Vec<Join>> {
 }
 
 fn is_passed(used: &Use) -> bool {
-    matches!(used.at.usage, Usage::Moved | Usage::Cloned(_) | Usage::Unknown)
+    matches!(used.at.usage, Usage::Moved | Usage::Cloned(_) | Usage::Renamed | Usage::Unknown)
 }

@@ -6,12 +6,12 @@ use std::mem;
 use proc_macro2::{Ident, Span};
 use syn::{Pat, TypeFnPtr};
 
-use super::position::Position;
+use super::position::{Position, Site};
 use super::regions::{self, Chance, RegionId, Regions};
 use super::variables::{Kind, Use, Variable, Variables};
 use crate::carry::decisions::{Body, BodyId, Decisions, FUNCTION, Node, Step};
 use crate::carry::surroundings::Surroundings;
-use crate::syntax::{pattern_names, starts_uppercase};
+use crate::syntax::{mentions, pattern_names, starts_uppercase};
 
 pub(super) struct Decider<'a> {
     pub(super) surroundings: &'a Surroundings<'a>,
@@ -137,7 +137,10 @@ impl<'a> Decider<'a> {
     }
 
     pub(super) fn bind(&mut self, pattern: &Pat) {
-        pattern_names(pattern).into_iter().for_each(|name| self.declare(name, Kind::Plain, false));
+        let may_be_absent = mentions(pattern, &["cfg", "cfg_attr"]);
+        pattern_names(pattern)
+            .into_iter()
+            .for_each(|name| self.declare(name, Kind::Plain, may_be_absent));
     }
 
     pub(super) fn mention(
@@ -150,17 +153,22 @@ impl<'a> Decider<'a> {
         let (found, doubtful) = self.variables.resolve(name, span);
         let is_sure =
             found.is_some() && !doubtful.iter().any(|it| self.variables.all[*it].may_be_absent);
+        let is_shadowed =
+            doubtful.iter().any(|it| self.variables.all[*it].kind == Kind::PatternWord);
         let (node, by_value) = (node.filter(|_| is_sure), at.usage.may_consume());
         let Now { body, region, in_macro, .. } = self.now;
         for index in doubtful.iter().copied().chain(found) {
             let variable = &mut self.variables.all[index];
-            if !is_sure || found == Some(index) {
+            // A statement macro may declare a namesake.
+            variable.may_be_absent |=
+                variable.kind == Kind::ContextParam && at.site == Site::Shape && body == FUNCTION;
+            if !is_shadowed && (!is_sure || found == Some(index)) {
                 variable.uses.push(Use { node, at, body, region });
             }
             let (home, kind, ident) = (variable.body, variable.kind, variable.name.clone());
             let is_reference = matches!(kind, Kind::Reference | Kind::ContextParam);
             self.capture(name, home, by_value && !is_reference, |facts| {
-                if kind == Kind::ContextParam && !facts.context_params.contains(&ident) {
+                if kind == Kind::ContextParam && is_sure && !facts.context_params.contains(&ident) {
                     facts.context_params.push(ident.clone());
                 }
             });
@@ -171,7 +179,7 @@ impl<'a> Decider<'a> {
             let by_value = by_value && !doubtful.iter().any(is_outer);
             self.capture(name, FUNCTION, by_value, |_| {});
         }
-        if found.is_none() && is_value && in_macro {
+        if found.is_none() && in_macro && (is_value || at.site == Site::Shape) {
             self.variables.macro_words.insert(name.to_owned());
         }
     }

@@ -1,5 +1,6 @@
 //! Blocks, and the variables, macros and imports that they declare.
 
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::{Block, Expr, Item, Local, Pat, Stmt, UseTree};
 
@@ -8,7 +9,7 @@ use super::regions::{self, Chance};
 use super::state::{Decider, Now};
 use super::variables::Kind;
 use crate::syntax::{
-    as_variable, is_marked_unbound, is_named, is_unbound, pattern_names, plain_expr,
+    as_variable, is_marked_unbound, is_unbound, mentions, pattern_names, plain_expr,
 };
 
 /// What a block ends in, which is its value.
@@ -26,13 +27,16 @@ impl Decider<'_> {
             _ => Chance::Surely,
         };
         self.within(regions::Kind::Block(goes_on), |this| {
-            this.statements(&block.stmts, |this, tail| this.tail(tail, at.part()));
+            this.statements(&block.stmts, |this, tail| {
+                this.tail(tail, Position { entrance: at.entrance, ..at.part() })
+            });
         });
     }
 
     pub(super) fn goes_on(&self, expr: &Expr) -> Chance {
         match expr {
             Expr::Return(_) | Expr::Break(_) => Chance::No,
+            Expr::Continue(_) => Chance::Maybe,
             Expr::Macro(call) if self.may_leave(&call.mac) => Chance::Maybe,
             _ => Chance::Surely,
         }
@@ -107,7 +111,7 @@ impl Decider<'_> {
     fn local(&mut self, local: &Local) {
         let (mut kind, is_frozen) = (Kind::Plain, local.attrs.iter().any(is_unbound));
         let now = Now { is_frozen: is_frozen || self.now.is_frozen, ..self.now };
-        if self.renames_closure(local) {
+        if local.attrs.is_empty() && self.renames_closure(local) {
             return;
         }
         if let Some(init) = &local.init {
@@ -127,8 +131,8 @@ impl Decider<'_> {
             self.under(now, |this| this.expr(&init.expr, at));
             init.diverge.iter().for_each(|(_, otherwise)| self.branch(None, otherwise, at.part()));
         }
-        let may_be_absent =
-            local.attrs.iter().any(|it| is_named(it, "cfg") || is_named(it, "cfg_attr"));
+        let (attrs, pattern) = (&local.attrs, &local.pat);
+        let may_be_absent = mentions(&quote!(#(#attrs)* #pattern), &["cfg", "cfg_attr"]);
         for name in pattern_names(&local.pat) {
             self.declare(name, kind, may_be_absent);
         }

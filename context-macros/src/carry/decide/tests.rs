@@ -1,7 +1,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::carry::decisions::{Decisions, Hold, Pool, Step, Wrapper};
+use crate::carry::decisions::{Decisions, Hold, Pool, Source, Step, Wrapper};
 use crate::carry::pieces;
 use crate::carry::surroundings::{Role, Surroundings};
 
@@ -57,8 +57,9 @@ fn a_variables_uses_decide_its_hold() {
 
 #[test]
 fn a_pools_name_makes_a_job_and_keeps_a_chain_from_running_in_place() {
-    let carry =
-        |body| decide(body).bodies[1].carry.map(|it| (it.entrance.pool, it.chain.is_some()));
+    let carry = |body| {
+        decide(body).bodies[1].carry.map(|it| (it.entrance.pool, it.source != Source::Thread))
+    };
     assert_eq!(carry(quote!(all.iter().map(|n| load(n)).sum())), Some((None, true)));
     assert_eq!(carry(quote!(all.iter().map(|n| load(n)))), Some((None, false)));
     assert_eq!(
@@ -69,7 +70,7 @@ fn a_pools_name_makes_a_job_and_keeps_a_chain_from_running_in_place() {
 
 #[test]
 fn a_name_only_nominates_a_value_for_a_probe() {
-    let main = Wrapper::MaybeWork { is_main_argument: true };
+    let main = Wrapper::MaybeWork { binds_functions: true };
     assert_eq!(wrappers(quote!(set.spawn("name", parse());)), [main]);
     assert_eq!(wrappers(quote!(tokio::spawn(load());)), [Wrapper::MaybeTask]);
     assert_eq!(wrappers(quote!(Ok(Box::pin(load())))), [Wrapper::Pinned]);

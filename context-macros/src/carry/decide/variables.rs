@@ -28,6 +28,8 @@ pub(super) enum Kind {
     ContextParam,
     JobParam,
     ParallelIterator,
+    /// In what looks like a pattern in a macro call.
+    PatternWord,
     Closure {
         id: BodyId,
         is_mut: bool,

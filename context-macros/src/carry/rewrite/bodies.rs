@@ -7,7 +7,7 @@ use syn::{Expr, ExprClosure, ReturnType};
 
 use super::code::{consume, prepend, prepend_to_body, wrap_async_body};
 use super::state::{Rewriter, numbered};
-use crate::carry::decisions::{BodyId, Carry, Entrance, Hold, Pool};
+use crate::carry::decisions::{BodyId, Carry, Hold, Pool};
 use crate::syntax::{generate, generate_at, generated_at};
 
 impl Rewriter<'_> {
@@ -16,7 +16,7 @@ impl Rewriter<'_> {
         let (mut before, owned, mut prelude) = self.inherit_separate(id);
         let read = self.surroundings.read_params.filter(|_| !body.rereads.is_empty());
         prelude.extend(read.map(|read| read(&body.rereads)));
-        prelude.extend(self.shared_capture(id));
+        prelude.extend(self.shared_variables(id));
         if before.is_empty() && prelude.is_empty() && body.carry.is_none() {
             return None;
         }
@@ -52,7 +52,7 @@ impl Rewriter<'_> {
         &mut self,
         id: BodyId,
         closure: &mut ExprClosure,
-        Carry { hold, entrance, chain, becomes_plain }: Carry,
+        Carry { hold, entrance, source, becomes_plain }: Carry,
         mut owned: TokenStream,
         prelude: TokenStream,
     ) -> Option<TokenStream> {
@@ -67,10 +67,7 @@ impl Rewriter<'_> {
         if hold == Hold::BorrowNearer {
             self.before_let = generate!(let #lender = #private::Capture::now(););
         }
-        let capture = match chain.map(|chain| numbered("__chain", chain)) {
-            Some(chain) => generate!(#chain.capture()),
-            None => generate!(#private::Capture::now()),
-        };
+        let capture = self.capture(source);
         let (name, before) = match hold {
             Hold::Move | Hold::Consume => (&own, Some(generate!(let #own = #capture;))),
             Hold::Separate => (&numbered("__capture", id), None),
@@ -103,7 +100,13 @@ impl Rewriter<'_> {
                 |body| generate!({ #owned #private::Carried::under(#capture, async #body).await }),
             );
         } else {
-            let enter = enter(name, entrance, span, private);
+            let method = match entrance.pool {
+                None => "enter",
+                Some(Pool::NamedLikeRayon) => "enter_pooled",
+                Some(Pool::NamedLikeSpawn) => "enter_spawned",
+                Some(Pool::Certain) => "enter_job",
+            };
+            let enter = enter(name, method, entrance.is_spawned, span, private);
             prepend_to_body(closure, end, generate!(#owned #enter #prelude));
         }
         if hold == Hold::Separate {
@@ -116,18 +119,13 @@ impl Rewriter<'_> {
 /// The statements with which a closure switches to `capture`.
 pub(super) fn enter(
     capture: &Ident,
-    entrance: Entrance,
+    method: &str,
+    is_spawned: bool,
     span: Span,
     private: &TokenStream,
 ) -> TokenStream {
-    let method = match entrance.pool {
-        None => "enter",
-        Some(Pool::NamedLikeRayon) => "enter_pooled",
-        Some(Pool::NamedLikeSpawn) => "enter_spawned",
-        Some(Pool::Certain) => "enter_job",
-    };
     let method = Ident::new(method, generated_at(span));
-    let scope = entrance.is_spawned.then(|| {
+    let scope = is_spawned.then(|| {
         generate! {
             let __scope = #private::pin!(#private::PlainEntry::new(#private::Inheriting));
             __scope.open();

@@ -9,25 +9,26 @@ mod values;
 
 use std::mem;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{AttrStyle, Attribute, Expr, Macro, Stmt};
 
 pub(crate) use self::pinned::pin_closure;
 use self::state::Rewriter;
-use super::decisions::{Decisions, FUNCTION, Node, Step, Wrapper};
+use super::decisions::{Decisions, FUNCTION, Node, Step};
 use super::pieces::Piece;
 use super::surroundings::Surroundings;
 use crate::syntax::{attributes_mut, cfg_attributes, generate, is_unbound};
 
 #[derive(Default)]
 pub(crate) struct Rewritten {
-    /// Declares the capture that borrowing closures share, if there are any.
-    pub(crate) capture: TokenStream,
+    /// Declares what the code shares, such as the capture that closures borrow.
+    pub(crate) variables: TokenStream,
     pub(crate) code: TokenStream,
     pub(crate) rereads_params: bool,
-    pub(crate) carries_closures: bool,
+    /// The variable that must hold an `InitCapture`, if the code uses one.
+    pub(crate) init_capture: Option<Ident>,
 }
 
 /// `None` if there was nothing to change.
@@ -37,19 +38,13 @@ pub(super) fn rewrite(
     surroundings: &Surroundings,
 ) -> Option<Rewritten> {
     let bodies = mem::take(&mut decisions.bodies);
-    let carries_closures = bodies.iter().any(|body| body.carry.is_some())
-        || decisions
-            .steps
-            .values()
-            .flatten()
-            .any(|it| matches!(it, Step::Wrap(Wrapper::MaybePointer)));
     let mut rewriter = Rewriter::new(surroundings, &bodies, decisions);
     rewriter.pieces(code);
     (rewriter.edits > 0).then(|| Rewritten {
-        capture: rewriter.shared_capture(FUNCTION),
+        variables: rewriter.shared_variables(FUNCTION),
         code: quote!(#(#code)*),
         rereads_params: bodies.iter().any(|body| !body.rereads.is_empty()),
-        carries_closures,
+        init_capture: rewriter.init_capture,
     })
 }
 

@@ -24,11 +24,9 @@ impl Rewriter<'_> {
         let joined =
             self.forward(id, generate!(move), &generate!(__closure), generate!(&__capture));
         let variable = self.variable(id, self.bodies[id].parent);
-        let loans = (0..self.bodies[id].loans).map(|number| loan(id, number));
         let name = &self.bodies[id].name;
         self.after_let = generate! {
             let #variable = #private::Separate::new(&#name, #private::Capture::now(), |mut __closure, __capture| #joined);
-            #(let mut #loans;)*
         };
     }
 
@@ -64,25 +62,20 @@ impl Rewriter<'_> {
     ) -> Option<TokenStream> {
         let variable = self.variable(closure, from);
         self.edits += 1;
-        match expr {
-            Expr::Call(call) => call.args.insert(0, Expr::Verbatim(generate!(#variable.capture()))),
-            Expr::Reference(borrow) => {
-                let callee = generate!((#borrow));
-                let lent =
-                    self.forward(closure, generate!(), &callee, generate!(#variable.capture()));
-                let mutability = borrow.mutability;
-                let Joining::Lent(number) = how else {
-                    return Some(generate!(&#mutability (#lent)));
-                };
-                let loan = loan(closure, number);
-                return Some(generate!({ #loan = #lent; &#mutability #loan }));
+        let capture = generate!(#variable.capture());
+        match (how, expr) {
+            (Joining::Called, Expr::Call(call)) => {
+                call.args.insert(0, Expr::Verbatim(capture));
+                None
             }
-            copied if matches!(how, Joining::Copied) => {
-                return Some(generate!(#variable.join(*&#copied)));
+            (Joining::Lent(number), Expr::Reference(borrow)) => {
+                let lent = self.forward(closure, generate!(), &generate!((#borrow)), capture);
+                let (loan, mutability) = (numbered("__loan", number), borrow.mutability);
+                Some(generate!({ #loan = #lent; &#mutability #loan }))
             }
-            moved => return Some(generate!(#variable.join(#moved))),
+            (Joining::Copied, copied) => Some(generate!(#variable.join(*&#copied))),
+            (_, passed) => Some(generate!(#variable.join(#passed))),
         }
-        None
     }
 
     /// Gives a body the captures of the closures that it uses. Returns the statements before it,
@@ -91,13 +84,15 @@ impl Rewriter<'_> {
         let (private, body) = (&self.surroundings.private, &self.bodies[id]);
         let (mut before, mut owned, mut prelude) =
             <(TokenStream, TokenStream, TokenStream)>::default();
-        for &closure in body.inherits.iter().filter(|_| has_own_variable(body)) {
+        for (&closure, &joins) in body.inherits.iter().filter(|_| has_own_variable(body)) {
             let (outer, inner) = (self.variable(closure, body.parent), self.variable(closure, id));
             let hold = body.carry.map(|carry| carry.hold);
             if hold == Some(Hold::Separate) && body.parent == self.bodies[closure].parent {
                 // It must stay `Copy` itself, and is given a capture from the same place.
                 let capture = numbered("__capture", id);
-                before.extend(generate!(let #inner = #outer.joiner();));
+                // A joiner's type has the closure's in it twice, which would multiply at each level.
+                let joiner = if joins { generate!(#outer.joiner()) } else { generate!(()) };
+                before.extend(generate!(let #inner = #joiner;));
                 prelude.extend(
                     generate!(let #inner = #private::Separate::from_parts(#capture, #inner);),
                 );
@@ -110,10 +105,6 @@ impl Rewriter<'_> {
         }
         (before, owned, prelude)
     }
-}
-
-fn loan(closure: BodyId, number: usize) -> Ident {
-    numbered(&format!("__loan_of_closure_{closure}"), number)
 }
 
 /// Any other body borrows its parent's variable.

@@ -6,7 +6,7 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::format_ident;
 use syn::{Token, Type};
 
-use crate::carry::decisions::{Body, BodyId, Decisions, Node, Step};
+use crate::carry::decisions::{Body, BodyId, Decisions, Node, Source, Step};
 use crate::carry::pieces::Piece;
 use crate::carry::surroundings::Surroundings;
 use crate::syntax::generate;
@@ -23,6 +23,7 @@ pub(super) struct Rewriter<'a> {
     pub(super) after_let: TokenStream,
     /// For each closure with a separate capture: its `async`, and its parameters' written types.
     pub(super) signatures: HashMap<BodyId, (Option<Token![async]>, Vec<Option<Type>>)>,
+    pub(super) init_capture: Option<Ident>,
     pub(super) edits: usize,
 }
 
@@ -43,6 +44,7 @@ impl<'a> Rewriter<'a> {
             before_let,
             after_let,
             signatures,
+            init_capture: None,
             edits: 0,
         }
     }
@@ -57,6 +59,21 @@ impl<'a> Rewriter<'a> {
         self.surroundings.private.clone().into_iter().map(relocate).collect()
     }
 
+    pub(super) fn capture(&mut self, source: Source) -> TokenStream {
+        let private = &self.surroundings.private;
+        match source {
+            Source::Thread => generate!(#private::Capture::now()),
+            Source::Chain(chain) => {
+                let chain = numbered("__chain", chain);
+                generate!(#chain.capture())
+            }
+            Source::Init => {
+                let name = self.init_capture.insert(numbered("__init", 0));
+                generate!(::core::clone::Clone::clone(&#name))
+            }
+        }
+    }
+
     pub(super) fn host(&mut self, call: Node, statements: TokenStream) {
         self.edits += 1;
         self.hosted.entry(call).or_default().extend(statements);
@@ -68,11 +85,13 @@ impl<'a> Rewriter<'a> {
         Ident::new("__the_context", self.surroundings.sig.ident.span().located_at(span))
     }
 
-    pub(super) fn shared_capture(&self, body: BodyId) -> TokenStream {
-        let (private, name) =
-            (&self.surroundings.private, self.shared_name(self.surroundings.sig.ident.span()));
-        let capture = generate!(let #name = #private::Capture::now(););
-        if self.bodies[body].lends_capture { capture } else { TokenStream::new() }
+    /// Declares the variables that the code in a body shares.
+    pub(super) fn shared_variables(&self, id: BodyId) -> TokenStream {
+        let (private, body) = (&self.surroundings.private, &self.bodies[id]);
+        let name = self.shared_name(self.surroundings.sig.ident.span());
+        let capture = body.lends_capture.then(|| generate!(let #name = #private::Capture::now();));
+        let loans = (0..body.loans).map(|number| numbered("__loan", number));
+        generate!(#capture #(let mut #loans;)*)
     }
 }
 

@@ -6,7 +6,7 @@ use syn::{Expr, TypeFnPtr};
 
 use super::bodies::{enter, start_of};
 use super::state::{Rewriter, numbered};
-use crate::carry::decisions::{Entrance, Node, Pool, Wrapper};
+use crate::carry::decisions::{Node, Source, Wrapper};
 use crate::carry::surroundings::Opaque;
 use crate::syntax::{
     any_ident, generate, generate_at, is_simple_place, may_be_generic, mentions, plain_expr,
@@ -25,39 +25,43 @@ impl Rewriter<'_> {
         self.after(&generate!(let __offered = #private::Offered::#to();), call)
     }
 
-    pub(super) fn wrap(&self, wrapper: Wrapper, value: &mut Expr) -> TokenStream {
+    pub(super) fn wrap(&mut self, wrapper: Wrapper, value: &mut Expr) -> TokenStream {
         let span = start_of(value);
         let private = &self.private_at(span);
         let is_stream = self.surroundings.opaque_result() == Some(Opaque::Stream);
         let keeping = generate!(#private::Keeping);
         let carrier =
             self.surroundings.entry_policy.as_ref().filter(|_| !is_stream).unwrap_or(&keeping);
-        let call_under = |entrance| {
-            let capture = numbered("__capture", 0);
-            let enter = enter(&capture, entrance, span, private);
-            generate_at!(span=> |mut __job| { let #capture = #private::Capture::now(); move || { #enter __job() } })
+        // With the user's span outside, since errors about a macro's value point at the attribute.
+        let spawned = |probe: TokenStream, wrap: TokenStream| {
+            let bound = generate_at!(span=> #private::spawned!(#probe, #value, #wrap));
+            quote_spanned!(span=> ::core::convert::identity(#bound))
+        };
+        let call_under = |capture: TokenStream, method, is_spawned| {
+            let name = numbered("__capture", 0);
+            let enter = enter(&name, method, is_spawned, span, private);
+            generate_at!(span=> |mut __job| { let #name = #capture; move || { #enter __job() } })
         };
         match wrapper {
             Wrapper::Future => generate_at!(span=> #private::Carried::new(#value)),
             Wrapper::Task => generate_at!(span=> #private::bind_task(#value)),
             Wrapper::Job => generate_at!(span=> #private::bind_job(#value)),
             Wrapper::MaybeTask => {
-                generate_at!(span=> #private::spawned!(task, #value, #private::identity))
+                let bound = generate_at!(span=> match (#value) {
+                    __task => #private::task(&__task).bind(__task, #private::identity)
+                });
+                quote_spanned!(span=> ::core::convert::identity(#bound))
             }
-            Wrapper::MaybeJob => {
-                generate_at!(span=> #private::spawned!(job, #value, #private::bind_job))
+            Wrapper::MaybeJob => spawned(generate!(job), generate!(#private::bind_job)),
+            Wrapper::MaybeWork { binds_functions: false } => {
+                spawned(generate!(work), generate!(#private::identity))
             }
-            Wrapper::MaybeWork { is_main_argument: false } => {
-                generate_at!(span=> #private::spawned!(work, #value, #private::identity))
-            }
-            Wrapper::MaybeWork { is_main_argument: true } => {
-                let wrap =
-                    call_under(Entrance { pool: Some(Pool::NamedLikeSpawn), is_spawned: true });
-                generate_at!(span=> #private::spawned!(work, #value, #wrap))
-            }
+            Wrapper::MaybeWork { binds_functions: true } => spawned(
+                generate!(work),
+                call_under(self.capture(Source::Thread), "enter_inherited", true),
+            ),
             Wrapper::MaybePointer => {
-                let wrap = call_under(Entrance::default());
-                generate_at!(span=> #private::spawned!(job, #value, #wrap))
+                spawned(generate!(job), call_under(self.capture(Source::Init), "enter", false))
             }
             Wrapper::Stream { has_yield: true } => self.probe(value, "generator", &keeping),
             Wrapper::Stream { has_yield: false } => self.probe(value, "carry", &keeping),

@@ -15,7 +15,9 @@ impl Writer {
         if self.rng.bool() || (wants_more && name.starts_with("spawn")) {
             return format!("{{\n{import}\n{name}({arguments})\n}}");
         }
-        let module = self.pick(&["rayon", "task", "thread", "tokio"]);
+        // tokio's own `spawn` is not asked what it expects.
+        let modules = ["rayon", "task", "thread", "tokio"];
+        let module = self.pick(&modules[..modules.len() - usize::from(name.starts_with("spawn"))]);
         format!("{{\nmod {module} {{ pub {import} }}\n{module}::{name}({arguments})\n}}")
     }
 

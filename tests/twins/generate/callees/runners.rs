@@ -18,7 +18,8 @@ pub struct Runner {
     pub source: String,
     /// The parameters of the closure that it takes.
     pub parameters: &'static str,
-    /// Whether it is called `spawn..`, which carries even a function that is passed by name.
+    /// Whether it is called `spawn..`, which carries a function that is passed by name to an idle
+    /// thread.
     pub is_named_spawn: bool,
     pub needs_static: bool,
     pub needs_fn: bool,

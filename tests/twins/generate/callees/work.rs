@@ -21,7 +21,7 @@ impl Writer {
         let runner = self.job_runner(can_await);
         let work = self.within(runner.installs, |writer| {
             match (writer.rng.u32(..5), stray_promise(&runner)) {
-                (0 | 1, _) if runner.is_named_spawn => Work::alone(writer.own_function("")),
+                (0 | 1, Some(_)) if runner.is_named_spawn => Work::alone(writer.own_function("")),
                 (2, Some(promise)) => {
                     let read = writer.read(promise);
                     writer.items += &format!("fn plain{read}() {{ stray({read}) }}\n");
