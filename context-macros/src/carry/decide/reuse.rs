@@ -69,8 +69,13 @@ impl Decider<'_> {
         let (can_own, is_copied) = (self.can_be_move(id), copied == Chance::Surely);
         // People clone a closure for something that keeps it.
         let is_cloned = uses().any(|it| matches!(it.at.usage, Usage::Cloned(_) | Usage::Renamed));
+        let is_taken_away =
+            uses().flat_map(|it| self.takers(it, variable)).any(|(_, it)| self.facts[it].escapes);
         let escapes = can_own
-            && (is_spawned || is_cloned || self.is_used_in(variable, regions::Kind::Escape));
+            && (is_spawned
+                || is_cloned
+                || is_taken_away
+                || self.is_used_in(variable, regions::Kind::Escape));
 
         let can_copy = is_copied && (!is_mut || captured.is_empty());
         let joins = joins(variable, can_copy).filter(|_| can_own && copied > Chance::No);
@@ -93,6 +98,7 @@ impl Decider<'_> {
         };
 
         let entrance = Entrance { pool, is_spawned: uses().any(|it| it.at.entrance.is_spawned) };
+        self.facts[id].escapes = escapes;
         self.carry(id, hold, Position { entrance, ..Position::at(site) });
         if hold == Hold::Separate && self.decisions.bodies[id].carry.is_some() {
             self.decisions.bodies[id].name = Some(variable.name.clone());

@@ -54,6 +54,8 @@ pub(super) struct Facts {
     pub(super) awaits: usize,
     /// For a closure in a variable: whether it is used after it was moved.
     pub(super) copied: Chance,
+    /// And whether it may outlive the function.
+    pub(super) escapes: bool,
     pub(super) has_operator: bool,
     /// It is a closure that runs no function of the user's, and so needs no context.
     pub(super) is_inert: bool,

@@ -81,6 +81,7 @@ impl Variables {
         let mut doubtful = Vec::new();
         for &(declared, index) in self.by_name.get(name).into_iter().flatten().rev() {
             if !self.all[index].may_be_absent && has_same_hygiene(declared, span) {
+                doubtful.retain(|other| *other != index);
                 return (Some(index), doubtful);
             }
             doubtful.push(index);
