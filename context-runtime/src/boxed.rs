@@ -75,9 +75,9 @@ impl Boxed {
         wrapped
     }
 
+    #[cfg(not(context_check))]
     pub(crate) fn is_wrapper<T: ?Sized>(content: &T) -> bool {
-        // As above, the command must not see a way in which the work stays unwrapped.
-        cfg!(not(context_check)) && Self::inside(content).is_some()
+        Self::inside(content).is_some()
     }
 
     fn inside<T: ?Sized>(content: &T) -> Option<Arc<Mutex<Slot>>> {

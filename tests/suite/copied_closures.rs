@@ -109,3 +109,15 @@ fn a_clone_can_be_kept_and_a_namesake_in_a_pattern_is_another_variable() {
     assert_eq!([keep(job.clone()), keep(job)], [1, 1]);
     assert!(matches!(Some(2), Some(job) if job > id()));
 }
+
+#[test]
+#[entry_context(init = Request(1))]
+fn it_escapes_with_one_that_holds_it() {
+    fn call(work: impl Fn() -> u64) -> u64 {
+        work()
+    }
+    let inner = || id();
+    let here = call(inner) + call(inner);
+    let outer = move || inner() + here;
+    assert_eq!(join(thread::spawn(outer)), 3);
+}

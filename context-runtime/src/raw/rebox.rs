@@ -61,7 +61,7 @@ macro_rules! rebox {
                 let given: *const (dyn Future<Output = T> $(+ $marker)* + '_) = &*future;
                 let wrapper: *const (dyn Future<Output = T> $(+ $marker)* + '_) =
                     ptr::null::<Wrapper<Self, A>>();
-                if cfg!(not(context_check)) && ptr::eq(given, wrapper.with_addr(given.addr())) {
+                if ptr::eq(given, wrapper.with_addr(given.addr())) {
                     return future;
                 }
                 Self::rebox(future, hook())

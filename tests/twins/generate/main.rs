@@ -19,8 +19,8 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::{env, fs};
 
-/// Without one whose closure the attribute refuses, with an error from `docs/errors.md`.
-const DEFAULT_SEEDS: &str = "0..30,31..101";
+/// Without two whose closures the attribute refuses, with an error from `docs/errors.md`.
+const DEFAULT_SEEDS: &str = "0..30,31..67,68..102";
 
 fn setting(name: &str) -> Option<String> {
     println!("cargo::rerun-if-env-changed={name}");
