@@ -20,11 +20,8 @@ impl Decider<'_> {
     /// The name by which a macro is recognised. One that the function defines has none.
     fn known_name(&self, call: &Macro) -> String {
         let name = last_name(&call.path);
-        if self.local_macros.contains(&name) || self.renames.contains_key(&name) {
-            String::new()
-        } else {
-            name
-        }
+        let is_own = self.local_macros.contains(&name) || self.renames.contains_key(&name);
+        if is_own { String::new() } else { name }
     }
 
     pub(super) fn may_leave(&self, call: &Macro) -> bool {
@@ -64,20 +61,10 @@ impl Decider<'_> {
             now.is_printed |= names::PRINTING.contains(&name) && arguments.len() <= 2;
             now.in_unknown_macro |= matches!(at.site, Site::Shape | Site::Pinned);
             now.in_stream |= is_stream;
-            self.under(now, |this| {
-                let (value, pattern) = arguments.split_at(if name == names::MATCHES {
-                    arguments.len().min(1)
-                } else {
-                    arguments.len()
-                });
-                this.pieces(value, at);
-                let is_guard = |it: &&Piece| matches!(it, Piece::Token(it) if is_word(it, "if"));
-                pattern
-                    .iter()
-                    .take_while(|it| !is_guard(it))
-                    .for_each(|pattern| this.declare_pattern_words(pattern));
-                this.pieces(pattern, at);
-            });
+            match name {
+                names::MATCHES => self.under(now, |this| this.value_and_pattern(&arguments, at)),
+                _ => self.under(now, |this| this.pieces(&arguments, at)),
+            }
             arguments
         };
 
@@ -92,6 +79,15 @@ impl Decider<'_> {
         self.decisions.arguments.insert(node, arguments);
     }
 
+    fn value_and_pattern(&mut self, arguments: &[Piece], at: Position) {
+        let (value, pattern) = arguments.split_at(arguments.len().min(1));
+        self.pieces(value, at);
+        let is_before_guard = |it: &&Piece| !matches!(it, Piece::Token(it) if is_word(it, "if"));
+        pattern.iter().take_while(is_before_guard).for_each(|it| self.declare_pattern_words(it));
+        self.pieces(pattern, at);
+    }
+
+    /// Arguments with no sign of anything to carry keep their tokens.
     fn is_left_alone(&self, call: &Macro) -> bool {
         let returns =
             self.surroundings.opaque_result().is_some() && mentions(&call.tokens, &["return"]);
@@ -108,11 +104,8 @@ impl Decider<'_> {
                 Piece::Expr(expr) => {
                     // `pattern = future =>` or `pattern =>`, as in `select!`.
                     if matches!(all.get(index + 1), Some(Piece::Token(it)) if is_punct(it, '=')) {
-                        self.declare_pattern_words(if let Expr::Assign(it) = &**expr {
-                            &it.left
-                        } else {
-                            expr
-                        });
+                        let pattern = if let Expr::Assign(it) = &**expr { &it.left } else { expr };
+                        self.declare_pattern_words(pattern);
                     }
                     self.expr(expr, at);
                 }
@@ -121,11 +114,8 @@ impl Decider<'_> {
                 }
                 Piece::Token(token) if !is_field(&all[..index]) => {
                     let is_callee = all.get(index + 1).is_some_and(follows_callee);
-                    self.word(
-                        token,
-                        if is_callee { Mention::Word } else { Mention::Value },
-                        Usage::Unknown,
-                    );
+                    let mention = if is_callee { Mention::Word } else { Mention::Value };
+                    self.word(token, mention, Usage::Unknown);
                 }
                 Piece::Token(_) | Piece::Item(_) => {}
             }
@@ -142,6 +132,7 @@ impl Decider<'_> {
         });
     }
 
+    /// They may shadow variables, so what follows is no sure use of those.
     fn declare_pattern_words(&mut self, pattern: &impl ToTokens) {
         for token in flatten(pattern) {
             if let TokenTree::Ident(name) = token {
@@ -153,23 +144,14 @@ impl Decider<'_> {
     }
 
     pub(super) fn word(&mut self, token: &TokenTree, mention: Mention, usage: Usage) {
+        let (at, read) = (Position::with(usage), Position::with(Usage::Read));
         match token {
             TokenTree::Ident(name) => {
-                self.mention(
-                    (&name.unraw().to_string(), name.span()),
-                    mention,
-                    None,
-                    Position::with(usage),
-                );
+                self.mention((&name.unraw().to_string(), name.span()), mention, None, at)
             }
             TokenTree::Literal(text) => {
                 for word in format_arguments(&text.to_string()) {
-                    self.mention(
-                        (word, text.span()),
-                        Mention::Word,
-                        None,
-                        Position::with(Usage::Read),
-                    );
+                    self.mention((word, text.span()), Mention::Word, None, read);
                 }
             }
             TokenTree::Group(_) | TokenTree::Punct(_) => {}

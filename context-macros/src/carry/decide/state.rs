@@ -140,11 +140,12 @@ impl<'a> Decider<'a> {
 
     pub(super) fn bind(&mut self, pattern: &Pat) {
         let may_be_absent = mentions(pattern, &["cfg", "cfg_attr"]);
-        pattern_names(pattern)
-            .into_iter()
-            .for_each(|name| self.declare(name, Kind::Plain, may_be_absent));
+        for name in pattern_names(pattern) {
+            self.declare(name, Kind::Plain, may_be_absent);
+        }
     }
 
+    /// Records a use of whichever variables `name` may be, and what captures them.
     pub(super) fn mention(
         &mut self,
         (name, span): (&str, Span),
@@ -161,7 +162,7 @@ impl<'a> Decider<'a> {
         let Now { body, region, in_macro, .. } = self.now;
         for index in doubtful.iter().copied().chain(found) {
             let variable = &mut self.variables.all[index];
-            // A statement macro may declare a namesake.
+            // An unknown macro may declare a namesake, which a returned block must not read again.
             variable.may_be_absent |=
                 variable.kind == Kind::ContextParam && at.site == Site::Shape && body == FUNCTION;
             if !is_shadowed && (!is_sure || found == Some(index)) {

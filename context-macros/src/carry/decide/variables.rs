@@ -15,7 +15,7 @@ pub(super) struct Variable {
     pub(super) kind: Kind,
     pub(super) body: BodyId,
     pub(super) region: RegionId,
-    /// `cfg` may remove it, so it shadows nothing for certain.
+    /// `cfg` may remove it, or a macro may have shadowed it, so no use of its name is sure.
     pub(super) may_be_absent: bool,
     pub(super) uses: Vec<Use>,
 }
