@@ -8,6 +8,8 @@ use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
+use crate::job::JobCapture;
+use crate::locals::Locals;
 use crate::own_context;
 use crate::place::Place;
 use crate::raw::{Capture, Effect, Frame, Lease};
@@ -15,7 +17,7 @@ use crate::scoped::{Policy, Scoped};
 
 /// No scope outside it changes the context.
 #[derive(Clone, Debug)]
-pub(crate) struct Exact(Effect);
+pub(crate) struct Exact(Effect, Locals);
 
 impl Policy for Exact {
     const NAME: &'static str = "Bound";
@@ -25,6 +27,11 @@ impl Policy for Exact {
     #[inline]
     fn effect(&self) -> Effect {
         self.0
+    }
+
+    #[inline]
+    fn locals(&self) -> Option<&Locals> {
+        Some(&self.1)
     }
 
     #[inline]
@@ -53,9 +60,10 @@ pin_project! {
 
 impl<T> Bound<T> {
     #[inline]
-    pub(crate) fn to(frame: Frame, inner: T) -> Self {
+    pub(crate) fn to(frame: Frame, locals: Locals, inner: T) -> Self {
+        mark!(wraps_exactly::<Scoped<T, Exact>>);
         let context = Lease::new(frame, Place::current());
-        Self { scoped: Scoped::with(Exact(Effect::Replaces), context, inner) }
+        Self { scoped: Scoped::with(Exact(Effect::Replaces, locals), context, inner) }
     }
 }
 
@@ -83,17 +91,18 @@ pub trait ContextExt: Sized {
     fn in_current_context(self) -> Bound<Self> {
         mark!(wraps_exactly::<Scoped<Self, Exact>>);
         // Nothing is hidden, so what was proved for the future stays there under `isolate`.
-        Bound { scoped: Scoped::here(Exact(Effect::Extends), self) }
+        Bound { scoped: Scoped::here(Exact(Effect::Extends, Locals::capture()), self) }
     }
 }
 
 impl<T> ContextExt for T {}
 
 /// The future of an async closure that is pinned to `capture`.
-pub fn pin_future<F>(capture: &Capture, future: F) -> Bound<F> {
+pub fn pin_future<F>(capture: &JobCapture, future: F) -> Bound<F> {
     mark!(wraps_pinned::<Scoped<F, Exact>>);
     let context = Lease::new(capture.frame.clone(), capture.place);
-    Bound { scoped: Scoped::with(Exact(Effect::Extends), context, future) }
+    let policy = Exact(Effect::Extends, capture.locals.clone());
+    Bound { scoped: Scoped::with(policy, context, future) }
 }
 
 impl<F: Future> Future for Bound<F> {
@@ -101,7 +110,7 @@ impl<F: Future> Future for Bound<F> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        own_context::declare::<Self>();
+        own_context::declare::<Self>(self.scoped.policy().own_context());
         self.project().scoped.poll(cx)
     }
 }

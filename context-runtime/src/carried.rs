@@ -9,7 +9,7 @@ use std::task::{Context, Poll};
 use pin_project_lite::pin_project;
 
 use crate::context::{switch_back, switch_to_merged, Winner};
-use crate::own_context;
+use crate::own_context::{self, OwnContext};
 use crate::place::Place;
 use crate::raw::{Around, Capture, Frame, Lease};
 
@@ -118,6 +118,10 @@ impl<T> Carried<T> {
     }
 }
 
+fn declare<F>() {
+    own_context::declare::<F>(OwnContext::Inherited);
+}
+
 impl<F: Future> Future for Carried<F> {
     type Output = F::Output;
 
@@ -125,7 +129,7 @@ impl<F: Future> Future for Carried<F> {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         mark!(resumes::<Self>);
         let this = self.project();
-        this.context.0.lend(own_context::declare::<Self>, || this.inner.poll(cx))
+        this.context.0.lend(declare::<Self>, || this.inner.poll(cx))
     }
 }
 
@@ -145,7 +149,7 @@ impl<S: futures_core::Stream> futures_core::Stream for Carried<S> {
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<S::Item>> {
         mark!(resumes::<Self>);
         let this = self.project();
-        this.context.0.lend(own_context::declare::<Self>, || this.inner.poll_next(cx))
+        this.context.0.lend(declare::<Self>, || this.inner.poll_next(cx))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

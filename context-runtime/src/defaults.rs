@@ -1,24 +1,14 @@
 //! Process-wide values, read when no scope holds their type.
 
-use std::iter::successors;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::any::TypeId;
 
+use crate::growing::GrowingList;
 use crate::raw::{Frame, Value};
 
-/// The list only grows, so readers take no lock.
-struct Default {
-    value: Value,
-    next: OnceLock<Box<Default>>,
-}
-
-static FIRST: OnceLock<Box<Default>> = OnceLock::new();
-
-fn list() -> impl Iterator<Item = &'static Default> {
-    successors(FIRST.get(), |default| default.next.get()).map(Box::as_ref)
-}
+static DEFAULTS: GrowingList<Value> = GrowingList::new();
 
 pub(crate) fn values() -> impl Iterator<Item = &'static Value> {
-    list().map(|default| &default.value)
+    DEFAULTS.iter()
 }
 
 pub(crate) fn get<T: 'static>() -> Option<&'static T> {
@@ -27,16 +17,7 @@ pub(crate) fn get<T: 'static>() -> Option<&'static T> {
 
 /// Adds the value that `erase` makes from `source`, or gives `source` back if `T` has a default.
 pub(crate) fn set<T: 'static, S>(source: S, erase: fn(S) -> Value) -> Result<(), S> {
-    static WRITER: Mutex<()> = Mutex::new(());
-    let _writer = WRITER.lock().unwrap_or_else(PoisonError::into_inner);
-    if get::<T>().is_some() {
-        return Err(source);
-    }
-    list()
-        .last()
-        .map_or(&FIRST, |last| &last.next)
-        .get_or_init(|| Box::new(Default { value: erase(source), next: OnceLock::new() }));
-    Ok(())
+    DEFAULTS.push_unless(|known| known.type_id() == TypeId::of::<T>(), source, erase)
 }
 
 /// Sets the value that is read, anywhere in the process, when no scope holds a `T`.

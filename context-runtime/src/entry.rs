@@ -9,8 +9,10 @@ use std::pin::Pin;
 use pin_project_lite::pin_project;
 
 use crate::context::Restored;
+use crate::deadline::Deadline;
 use crate::defaults;
 use crate::init::{InitCapture, InitsAbove};
+use crate::own_context::OwnContext;
 use crate::place::Place;
 use crate::proof::{ContextValue, TypeList};
 use crate::raw::{covering, Capture, Covers, Effect, Frame, Lease, Link, Ref};
@@ -107,6 +109,14 @@ impl Policy for Returning {
         Effect::Extends
     }
 
+    fn own_context(&self) -> OwnContext {
+        if self.isolates {
+            OwnContext::Apart
+        } else {
+            OwnContext::Inherited
+        }
+    }
+
     /// Puts the wrapper's values between those that the entry installed and those it inherited.
     fn follow_wrapper(&self, made: &Capture) -> Option<Frame> {
         covering(self.called_in.filter(|place| *place != Place::current())?)?;
@@ -114,7 +124,14 @@ impl Policy for Returning {
         let installed = own.values().filter(|value| (self.installs)(value.type_id()));
         let admitted =
             wrapper.values().filter(|value| !self.isolates || own.contains(value.type_id()));
-        Some(Frame::gather(installed.chain(admitted).chain(own.values())))
+        let frame = Frame::gather(installed.chain(admitted).chain(own.values()));
+        // Installing the wrapper's again leaves the earlier of the two.
+        Some(
+            match wrapper.get::<Deadline>().filter(|_| (self.installs)(TypeId::of::<Deadline>())) {
+                Some(deadline) => frame.with(*deadline),
+                None => frame,
+            },
+        )
     }
 }
 
@@ -175,6 +192,9 @@ pub fn end_init<Proved: TypeList>(capture: InitCapture) {
 pub fn install_shared<T: ContextValue>(value: impl Into<Ref<T>>) {
     mark!(installs::<T>);
     let value = value.into();
+    if let Some(deadline) = Ref::erased(&value).downcast::<Deadline>() {
+        return install(*deadline);
+    }
     let frame = Frame::gather([Ref::erased(&value)].into_iter().chain(Frame::current().values()));
     replace_context(Lease::fresh(frame));
 }

@@ -251,11 +251,10 @@ impl<F: Future> Handed<F> {
         if !mem::take(this.is_first_poll) {
             return this.handover.poll(false, || future.poll(cx));
         }
-        let (poll, has_its_own) =
-            own_context::ask::<F, _>(|| this.handover.poll(true, || future.poll(cx)));
-        if has_its_own {
+        let (poll, own) = own_context::ask::<F, _>(|| this.handover.poll(true, || future.poll(cx)));
+        if let Some(own) = own {
             this.handover.let_go();
-            own_context::declare::<Outer>();
+            own_context::declare::<Outer>(own);
         }
         poll
     }

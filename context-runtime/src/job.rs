@@ -6,9 +6,11 @@
 //! job. The first job to start withdraws the offer, so a sibling that it steals finds none.
 
 use std::cell::Cell;
+use std::ops::Deref;
 
 use crate::context::{Restored, Winner};
 use crate::executor::may_steal_jobs;
+use crate::locals::{Entered, Locals};
 use crate::place::Place;
 use crate::raw::{covering, Capture, Floor, Frame};
 
@@ -138,5 +140,56 @@ impl Capture {
     #[inline]
     fn enter_as_closure(&self) -> InJob {
         InJob { _floor: None, _restored: self.enter(), _withdrawn: Offer::None.make() }
+    }
+}
+
+/// The capture of a closure that is given to a pool, with the thread-locals that go along.
+#[derive(Clone, Debug)]
+pub struct JobCapture {
+    capture: Capture,
+    pub(crate) locals: Locals,
+}
+
+// Each of these is `Capture`'s method of the same name, with the thread-locals around it.
+impl JobCapture {
+    #[inline]
+    pub fn now() -> Self {
+        mark!(captures);
+        Self { capture: Capture::now(), locals: Locals::capture() }
+    }
+
+    #[inline]
+    pub fn enter_job(&self) -> (Entered, InJob) {
+        mark!(enters_job);
+        (self.locals.enter(), self.capture.enter_job())
+    }
+
+    #[inline]
+    pub fn enter_spawned(&self) -> (Entered, InJob) {
+        mark!(enters);
+        (self.locals.enter(), self.capture.enter_spawned())
+    }
+
+    /// The callee may be no pool at all. Called in place, the closure keeps its caller's.
+    #[inline]
+    pub fn enter_pooled(&self) -> (Entered, InJob) {
+        mark!(enters);
+        let locals = if self.is_current() { None } else { self.locals.enter() };
+        (locals, self.capture.enter_pooled())
+    }
+
+    #[inline]
+    pub fn enter_inherited(&self) -> Option<(Entered, InJob)> {
+        mark!(enters);
+        self.capture.enter_inherited().map(|in_job| (self.locals.enter(), in_job))
+    }
+}
+
+impl Deref for JobCapture {
+    type Target = Capture;
+
+    #[inline]
+    fn deref(&self) -> &Capture {
+        &self.capture
     }
 }

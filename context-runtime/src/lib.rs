@@ -70,6 +70,7 @@ mod carried;
 mod chain;
 #[doc(hidden)]
 mod context;
+mod deadline;
 mod defaults;
 #[doc(hidden)]
 mod entry;
@@ -77,6 +78,7 @@ mod envelope;
 mod executor;
 #[doc(hidden)]
 mod expected;
+mod growing;
 mod handover;
 #[doc(hidden)]
 mod hint;
@@ -86,10 +88,12 @@ mod in_step;
 mod init;
 #[doc(hidden)]
 mod job;
+mod locals;
 #[cfg(context_check)]
 #[doc(hidden)]
 pub mod marks;
 mod own_context;
+mod owned;
 #[doc(hidden)]
 mod parameters;
 mod place;
@@ -120,9 +124,12 @@ pub use bound::{Bound, ContextExt};
 pub use context_macros::entry_context;
 #[doc = include_str!("with_context.md")]
 pub use context_macros::with_context;
+pub use deadline::Deadline;
 pub use defaults::set_default;
-pub use envelope::Envelope;
+pub use envelope::{ContextTypes, Envelope};
 pub use handover::{Handed, Handover};
+pub use locals::carry_thread_local;
+pub use owned::{scope_owned, sync_scope_owned, Gone, Owned, OwnedGuard, OwnedScope};
 pub use raw::Ref;
 pub use read::try_get;
 pub use scope::{detached, scope, sync_scope, Scope};

@@ -12,7 +12,7 @@ macro_rules! marks {
 
 marks! {
     /// Names this list. Rename it when a mark is added or changes its meaning.
-    protocol_1;
+    protocol_2;
 
     /// Fails without a `T`.
     reads<T>;
@@ -55,8 +55,12 @@ marks! {
     wraps_pinned<W>;
     /// Exactly, with the context of the snapshot that it is called on.
     wraps_with_snapshot<W>;
-    /// Exactly, for a value that is opened far from where it is made.
-    wraps_message<W>;
+    /// Exactly but for `T`, for a value that is opened far from where it is made.
+    wraps_message<W, T>;
+    /// Returns that wrapper with only the types in the list `(A, (B, ()))`.
+    narrows_message<W, List>;
+    /// Returns that wrapper without its `T`.
+    removes_from_message<W, T>;
     /// Runs its body under the context of the wrapper that it is given.
     resumes<W>;
 
@@ -75,6 +79,11 @@ marks! {
     adds_to_snapshot<T>;
     removes_from_snapshot<T>;
     joins_snapshots;
+    /// Returns a codec like the `C` that it is called on, whose snapshots have a `T` too.
+    adds_to_codec<C, T>;
+    may_add_to_codec<C, T>;
+    /// Returns a snapshot with the types of the `C` that it is called on.
+    decodes_snapshot<C>;
 
     makes_layer<T>;
     /// The layer installs a `T` for some requests only.

@@ -1,5 +1,6 @@
 //! Scopes that add one value, or hide them all.
 
+use std::any::Any;
 use std::fmt;
 use std::future::Future;
 use std::pin::Pin;
@@ -7,7 +8,8 @@ use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
-use crate::own_context;
+use crate::deadline::Deadline;
+use crate::own_context::{self, OwnContext};
 use crate::place::Place;
 use crate::raw::{Capture, Effect, Frame, Lease};
 use crate::scoped::{open, Policy, Scoped};
@@ -29,8 +31,12 @@ use crate::snapshot::Snapshot;
 /// # }
 /// ```
 #[inline]
-pub fn scope<T: Send + Sync + 'static, F: Future>(value: T, future: F) -> Scope<F> {
+pub fn scope<T: Send + Sync + 'static, F: Future>(mut value: T, future: F) -> Scope<F> {
     mark!(wraps_adding::<Scoped<F, Adding>, T>);
+    if let Some(deadline) = (&mut value as &mut dyn Any).downcast_mut::<Deadline>() {
+        // Forgets what an earlier `scope` was asked for.
+        *deadline = Deadline::at(deadline.instant());
+    }
     let mut context = Lease::current_with(value);
     context.move_to(Place::current());
     Scope { scoped: Scoped::with(Adding, context, future) }
@@ -110,7 +116,11 @@ impl Policy for Adding {
             return None;
         }
         let base = made.wrappers_frame()?;
-        Some(Frame::gather(made.frame.newest().into_iter().chain(base.values())))
+        let added = made.frame.newest()?;
+        Some(match added.downcast::<Deadline>() {
+            Some(deadline) => base.with(deadline.as_asked()),
+            None => Frame::gather([added].into_iter().chain(base.values())),
+        })
     }
 }
 
@@ -119,7 +129,7 @@ impl<F: Future> Future for Scope<F> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        own_context::declare::<Self>();
+        own_context::declare::<Self>(OwnContext::Inherited);
         self.project().scoped.poll(cx)
     }
 }

@@ -10,7 +10,8 @@ use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
-use crate::own_context;
+use crate::locals::{Entered, Locals};
+use crate::own_context::{self, OwnContext};
 use crate::place::Place;
 use crate::raw::{Around, Capture, Covers, Effect, Frame, Lease, Link};
 
@@ -23,6 +24,20 @@ pub trait Policy {
     const DROPS_WHEN_DONE: bool;
 
     fn effect(&self) -> Effect;
+
+    #[inline]
+    fn own_context(&self) -> OwnContext {
+        match self.effect() {
+            Effect::Extends => OwnContext::Inherited,
+            Effect::Isolates | Effect::Replaces => OwnContext::Apart,
+        }
+    }
+
+    /// The thread-locals that the scope carries, if it is of a kind that can.
+    #[inline]
+    fn locals(&self) -> Option<&Locals> {
+        None
+    }
 
     /// Called at the first use, with the context as it was made. Returns another one if there is
     /// a scope around this one whose values it should take on.
@@ -66,13 +81,24 @@ pub(crate) fn open<R>(
     Link::around(context.place, Covers::Maker(made_in, effect), || context.lend(work))
 }
 
+#[inline]
+fn open_as<R>(
+    policy: &impl Policy,
+    context: &mut Lease,
+    made_in: Place,
+    work: impl FnOnce() -> R,
+) -> R {
+    let _locals: Entered = policy.locals().and_then(Locals::enter);
+    open(context, made_in, policy.effect(), work)
+}
+
 /// Settles the context if this is the first use, and returns where the scope was made.
 #[inline(always)]
 fn start<T, P: Policy>(context: &mut Lease, made_in: &mut Option<Place>, policy: &P) -> Place {
     if let Some(made_in) = *made_in {
         return made_in;
     }
-    own_context::declare::<Scoped<T, P>>();
+    own_context::declare::<Scoped<T, P>>(policy.own_context());
     let made_in = *made_in.insert(context.place);
     match policy.follow_wrapper(context) {
         Some(frame) => rebase(context, frame),
@@ -106,7 +132,7 @@ impl<T, P: Policy> Scoped<T, P> {
         mark!(resumes::<Self>);
         let this = self.project();
         let made_in = start::<T, P>(this.context, this.made_in, this.policy);
-        open(this.context, made_in, this.policy.effect(), || work(this.inner))
+        open_as(this.policy, this.context, made_in, || work(this.inner))
     }
 
     #[cfg(feature = "futures")]
@@ -120,7 +146,7 @@ impl<T, P: Policy> Scoped<T, P> {
         mark!(resumes::<Self>);
         let made_in = start::<T, P>(&mut self.context, &mut self.made_in, &self.policy);
         let inner = self.inner.as_mut().expect(PRESENT);
-        open(&mut self.context, made_in, self.policy.effect(), || work(inner))
+        open_as(&self.policy, &mut self.context, made_in, || work(inner))
     }
 
     /// For methods that have only `&self`, and so open a copy of the scope.
@@ -129,19 +155,24 @@ impl<T, P: Policy> Scoped<T, P> {
         let mut context = self.copy_of_context();
         let made_in = start::<(), P>(&mut context, &mut { self.made_in }, &self.policy);
         let inner = self.inner.as_ref().expect(PRESENT);
-        open(&mut context, made_in, self.policy.effect(), || work(inner))
+        open_as(&self.policy, &mut context, made_in, || work(inner))
     }
 
     fn copy_of_context(&self) -> Lease {
         Lease::new(self.context.frame.clone(), self.context.place)
     }
 
-    /// From now on the scope holds nothing and covers nothing.
-    pub(crate) fn let_go(self: Pin<&mut Self>) {
+    pub(crate) fn policy(&self) -> &P {
+        &self.policy
+    }
+
+    /// From now on the scope holds no values and covers nothing. Returns its policy.
+    pub(crate) fn let_go(self: Pin<&mut Self>) -> &mut P {
         let this = self.project();
         let nowhere = Place::fresh();
         *this.made_in = Some(nowhere);
         *this.context = Lease::new(Frame::EMPTY, nowhere);
+        this.policy
     }
 }
 

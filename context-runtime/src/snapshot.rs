@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::fmt;
 
 use crate::bound::Bound;
+use crate::locals::Locals;
 use crate::place::Place;
 use crate::raw::{Effect, Frame, Lease, Ref};
 use crate::scoped::open;
@@ -24,7 +25,7 @@ use crate::startup::type_names;
 /// ```
 #[derive(Clone)]
 #[must_use = "a snapshot does nothing until you `run` or `bind` with it"]
-pub struct Snapshot(Frame);
+pub struct Snapshot(pub(crate) Frame);
 
 impl Snapshot {
     /// The context that is current here.
@@ -130,7 +131,7 @@ impl Snapshot {
     #[inline]
     pub fn bind<T>(&self, inner: T) -> Bound<T> {
         mark!(wraps_with_snapshot::<crate::scoped::Scoped<T, crate::bound::Exact>>);
-        Bound::to(self.0.clone(), inner)
+        Bound::to(self.0.clone(), Locals::NONE, inner)
     }
 }
 

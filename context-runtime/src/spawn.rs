@@ -11,7 +11,8 @@ use pin_project_lite::pin_project;
 use tokio::task::JoinHandle;
 
 use crate::job::Offer;
-use crate::own_context;
+use crate::locals::Locals;
+use crate::own_context::{self, OwnContext};
 use crate::place::Place;
 use crate::raw::{Capture, Covers, Effect, Frame, Link, Rebox};
 use crate::scoped::{Policy, Scoped};
@@ -19,8 +20,9 @@ use crate::scoped::{Policy, Scoped};
 /// Runs a spawned closure under the current context, and there drops what it owns.
 #[inline]
 pub fn bind_job<F: FnOnce() -> R, R>(job: F) -> impl FnOnce() -> R {
-    let capture = Capture::now();
+    let (capture, locals) = (Capture::now(), Locals::capture());
     move || {
+        let _locals = locals.enter();
         if Offer::is_taken_for(&capture) {
             // The offer stands, since `job` may have a capture of its own that looks for it.
             let _restored = capture.enter();
@@ -36,7 +38,7 @@ pub fn bind_job<F: FnOnce() -> R, R>(job: F) -> impl FnOnce() -> R {
 #[inline]
 pub fn bind_task<F: Future>(task: F) -> Task<F> {
     mark!(wraps::<Scoped<F, Spawned>>);
-    Task { scoped: Scoped::here(Spawned, task), is_first_poll: true }
+    Task { scoped: Scoped::here(Spawned(Locals::capture()), task), is_first_poll: true }
 }
 
 /// The same for a boxed future that must keep its type.
@@ -46,7 +48,7 @@ pub fn bind_task<F: Future>(task: F) -> Task<F> {
 pub(crate) fn bind_boxed<F: Rebox + ?Sized>(task: Pin<Box<F>>) -> Pin<Box<F>> {
     fn scope() -> Scoped<(), Spawned> {
         mark!(wraps::<Scoped<(), Spawned>>);
-        Scoped::here(Spawned, ())
+        Scoped::here(Spawned(Locals::capture()), ())
     }
 
     // `cargo context check` would take these for ways in which the task stays unwrapped.
@@ -62,7 +64,7 @@ pub(crate) fn bind_boxed<F: Rebox + ?Sized>(task: Pin<Box<F>>) -> Pin<Box<F>> {
 
 /// Goes on in the spawner's place, whatever scope its executor happens to run in.
 #[derive(Clone)]
-struct Spawned;
+struct Spawned(Locals);
 
 impl Policy for Spawned {
     const NAME: &'static str = "Task";
@@ -72,6 +74,11 @@ impl Policy for Spawned {
     #[inline]
     fn effect(&self) -> Effect {
         Effect::Extends
+    }
+
+    #[inline]
+    fn locals(&self) -> Option<&Locals> {
+        Some(&self.0)
     }
 
     /// Only if what was taken for an executor's `spawn` is an entry, which was handed the task.
@@ -104,10 +111,13 @@ impl<F: Future> Future for Task<F> {
         if !mem::take(this.is_first_poll) {
             return this.scoped.poll(cx);
         }
-        own_context::declare::<Self>();
-        let (poll, has_its_own) = own_context::ask::<F, _>(|| this.scoped.as_mut().poll(cx));
-        if has_its_own {
-            this.scoped.let_go();
+        own_context::declare::<Self>(OwnContext::Inherited);
+        let (poll, own) = own_context::ask::<F, _>(|| this.scoped.as_mut().poll(cx));
+        if let Some(own) = own {
+            let policy = this.scoped.let_go();
+            if own == OwnContext::Apart {
+                policy.0 = Locals::NONE;
+            }
         }
         poll
     }

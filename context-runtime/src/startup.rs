@@ -62,6 +62,10 @@ pub(crate) fn is_called_on_purpose() -> bool {
 
 /// The names of the types that users installed in `frame`.
 pub(crate) fn type_names(frame: &Frame) -> impl Iterator<Item = &'static str> + '_ {
-    let ours = [TypeId::of::<RequestMark>(), TypeId::of::<InitsAbove>()];
-    frame.values().filter(move |value| !ours.contains(&value.type_id())).map(Value::type_name)
+    frame.values().filter(|value| !is_ours(value.type_id())).map(Value::type_name)
+}
+
+/// Whether values of this type are the library's own notes in a context.
+pub(crate) fn is_ours(type_id: TypeId) -> bool {
+    [TypeId::of::<RequestMark>(), TypeId::of::<InitsAbove>()].contains(&type_id)
 }

@@ -300,7 +300,14 @@ fn weight_of(meaning: &Meaning) -> Weight {
     match meaning {
         Meaning::Marked(marked) => match marked.mark {
             Mark::Reads => Weight::Reads,
-            Mark::SetsDefault | Mark::WrapsMessage | Mark::MakesLayer(_) => Weight::ToAll,
+            Mark::SetsDefault
+            | Mark::WrapsMessage
+            | Mark::NarrowsMessage
+            | Mark::RemovesFromMessage
+            | Mark::AddsToCodec
+            | Mark::MayAddToCodec
+            | Mark::DecodesSnapshot
+            | Mark::MakesLayer(_) => Weight::ToAll,
             Mark::Probes
             | Mark::Captures
             | Mark::HandsOver

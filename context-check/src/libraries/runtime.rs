@@ -10,7 +10,7 @@ pub const CRATE: &str = "context_runtime";
 pub const MARKED_CRATES: [&str; 2] = [CRATE, "context_tower"];
 
 /// Only a runtime that has this function has the marks below.
-pub const PROTOCOL: &str = "context_runtime::marks::protocol_1";
+pub const PROTOCOL: &str = "context_runtime::marks::protocol_2";
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Mark {
@@ -34,6 +34,11 @@ pub enum Mark {
     WrapsPinned,
     WrapsWithSnapshot,
     WrapsMessage,
+    NarrowsMessage,
+    RemovesFromMessage,
+    AddsToCodec,
+    MayAddToCodec,
+    DecodesSnapshot,
     Resumes,
     HandsOver,
     RunsHanded,
@@ -89,6 +94,11 @@ impl Mark {
             "wraps_pinned" => Self::WrapsPinned,
             "wraps_with_snapshot" => Self::WrapsWithSnapshot,
             "wraps_message" => Self::WrapsMessage,
+            "narrows_message" => Self::NarrowsMessage,
+            "removes_from_message" => Self::RemovesFromMessage,
+            "adds_to_codec" => Self::AddsToCodec,
+            "may_add_to_codec" => Self::MayAddToCodec,
+            "decodes_snapshot" => Self::DecodesSnapshot,
             "resumes" => Self::Resumes,
             "hands_over" => Self::HandsOver,
             "runs_handed" => Self::RunsHanded,

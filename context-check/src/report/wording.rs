@@ -131,6 +131,10 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
             &format!("this snapshot has no {types}"),
             "add it with `Snapshot::with`, or start from `Snapshot::current()`",
         ),
+        Cause::Decoded => (
+            &format!("this codec does not read {types}"),
+            "give it a key with `BaggageCodec::value`, or add the value with `Snapshot::with`",
+        ),
         Cause::LateDefault => (
             "this starts before the process-wide default is set",
             &format!("set the default first, or\n{accept}"),

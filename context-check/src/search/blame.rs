@@ -27,6 +27,7 @@ pub enum Cause {
     Isolate,
     Detached,
     Snapshot,
+    Decoded,
     /// A task needs a process-wide default that is set after it is spawned.
     LateDefault,
     /// An optional layer, a conditional default, or only some snapshots have it.
@@ -219,6 +220,7 @@ impl Tracer<'_> {
             Loss::Body => Cause::StreamedBody,
             Loss::Detached => Cause::Detached,
             Loss::Snapshot => Cause::Snapshot,
+            Loss::Decoded => Cause::Decoded,
             Loss::Unfollowed => Cause::Unfollowed,
         }
     }

@@ -51,9 +51,27 @@ impl Pass<'_> {
             }
             Mark::WrapsReturned => self.make(cursor, wrap(Policy::Merges, context.place)),
             Mark::WrapsWithSnapshot if !is_in_ours => self.bind(cursor, ty(0), arguments),
-            Mark::WrapsExactly | Mark::WrapsMessage | Mark::WrapsWithSnapshot => {
+            Mark::WrapsExactly | Mark::WrapsWithSnapshot => {
                 self.make(cursor, wrap(Policy::Exact(context.place), context.place))
             }
+            Mark::WrapsMessage => {
+                let whole = wrap(Policy::Exact(context.place), context.place);
+                let whole = self.make(cursor, whole);
+                match context.place.types.possible.contains(&ty(1)) {
+                    true => self.narrow_message(cursor, ty(0), whole, |kept| *kept != ty(1)),
+                    false => whole,
+                }
+            }
+            Mark::NarrowsMessage => {
+                let listed = Vec::from_iter(names::list_items(&marked.types[1]));
+                self.narrow_message(cursor, ty(0), first, |kept| listed.contains(&kept.as_str()))
+            }
+            Mark::RemovesFromMessage => {
+                self.narrow_message(cursor, ty(0), first, |kept| *kept != ty(1))
+            }
+            Mark::AddsToCodec => self.add_to_codec(cursor, ty(0), first, &Types::of(ty(1))),
+            Mark::MayAddToCodec => self.add_to_codec(cursor, ty(0), first, &Types::possibly(ty(1))),
+            Mark::DecodesSnapshot => self.decode(cursor, ty(0), first),
             Mark::WrapsWithCapture | Mark::WrapsPinned => {
                 let captures = self.captures_in(cursor, first);
                 self.remake(cursor, captures, |place| {
@@ -262,8 +280,7 @@ impl Pass<'_> {
         run: impl Fn(&mut Self, &mut Cursor, &[Value]) -> Value,
     ) -> Value {
         let followed = Value::all(arguments).only(|token| token.is_wrapper(wrapper));
-        let wrappers =
-            if followed.is_empty() { self.any(Sort::Wrapper(wrapper)) } else { followed };
+        let wrappers = self.wrappers_in(followed, wrapper);
         if wrappers.is_empty() {
             return run(self, &mut unfollowed(*cursor), arguments);
         }

@@ -12,6 +12,7 @@ mod judge;
 mod limits;
 mod marks;
 mod memory;
+mod messages;
 mod pass;
 mod provenance;
 mod servers;

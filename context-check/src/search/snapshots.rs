@@ -34,7 +34,7 @@ impl Pass<'_> {
         self.make(&maker, self.snapshot(cursor, place))
     }
 
-    fn snapshot(&self, cursor: &Cursor, place: Place) -> Token {
+    pub fn snapshot(&self, cursor: &Cursor, place: Place) -> Token {
         Token::Snapshot {
             place: place.into(),
             made_at: (self.function_at(cursor), cursor.site.location),

@@ -62,6 +62,8 @@ pub enum Loss {
     Detached,
     /// A snapshot that started empty.
     Snapshot,
+    /// A snapshot that was read from text.
+    Decoded,
     /// The search can't tell what the context is.
     Unfollowed,
 }

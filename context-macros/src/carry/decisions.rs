@@ -46,6 +46,8 @@ pub(super) struct Body {
     pub(super) parent: BodyId,
     /// It opens with a capture, for the closures in it to borrow.
     pub(super) lends_capture: bool,
+    /// One of those closures is given to a pool.
+    pub(super) lends_to_job: bool,
     /// `None` for a closure that gets no capture of its own.
     pub(super) carry: Option<Carry>,
     /// The call before which its statements go, if a closure can't be turned into a block.

@@ -14,7 +14,7 @@ use super::handed;
 use super::prelude::{Prelude, after_prelude};
 use crate::carry::{self, Role};
 use crate::names::RUNS_TEST_BLOCK;
-use crate::parse::item::Body;
+use crate::parse::item::{Body, is_from_async_trait};
 use crate::plan::Plan;
 use crate::plan::handed::HandedParam;
 use crate::syntax::{as_variable, braces, mentions, replace_idents, return_hint};
@@ -27,8 +27,7 @@ pub(super) fn rewrite_inner_future(
     if sig.asyncness.is_some() {
         return None;
     }
-    let is_async_trait =
-        sig.generics.lifetimes().any(|param| param.lifetime.ident == "async_trait");
+    let is_async_trait = is_from_async_trait(sig);
     let may_be_main = sig.inputs.is_empty() && mentions(&body.content, &["block_on"]);
     // Around the whole of a test that sqlx blocks on, an `init` could not await.
     let mut inits = plan.entry.iter().flat_map(|entry| &entry.inits);

@@ -152,7 +152,7 @@ impl<'a> Prelude<'a> {
         entry.inits[..index]
             .iter()
             .for_each(|earlier| proved.insert(ContextType::new(earlier.ty.clone())));
-        let (private, Init { ty, expr, source }) = (&self.plan.private, init);
+        let (private, Init { ty, expr, source, owned }) = (&self.plan.private, init);
         let span = first_span(expr);
         let params = self.read_again(|name| mentions_variable(expr, name));
         let mut surroundings = self.surroundings(Role::Init);
@@ -164,11 +164,19 @@ impl<'a> Prelude<'a> {
             .as_ref()
             .map(|name| generate!(let #name = #private::InitCapture::now(#is_for_all);));
         let end = init_capture.map(|name| generate!(#private::end_init::<#proved>(#name);));
+        let is_typed = *source == TypeSource::Stated || init.needs_expected_type();
+        if let Some(ty) = owned {
+            let value = match is_typed {
+                true => expr,
+                false => generate_at!(span=> #private::IsGuessedOwn::<#ty>::confirm(#expr)),
+            };
+            let call = generate_at!(span=> #private::install_owned::<#ty>(#value));
+            // Each is shadowed by the next, and all are dropped after the body's own variables.
+            return generate!(let __owner = { #start #params #variables let __owner = #call; #end __owner };);
+        }
         let call = match source {
             TypeSource::Shared => generate_at!(span=> #private::install_shared::<#ty>(#expr)),
-            _ if *source == TypeSource::Stated || init.needs_expected_type() => {
-                generate_at!(span=> #private::install::<#ty>(#expr))
-            }
+            _ if is_typed => generate_at!(span=> #private::install::<#ty>(#expr)),
             _ => {
                 generate_at!(span=> #private::install::<#ty>(#private::IsGuessedType::<#ty>::confirm(#expr)))
             }

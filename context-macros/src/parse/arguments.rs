@@ -11,6 +11,8 @@ use crate::errors::Errors;
 pub(crate) struct InitArg {
     pub(crate) stated: Option<Type>,
     pub(crate) expr: Expr,
+    /// The keyword, if it is `own`.
+    pub(crate) own: Option<Span>,
 }
 
 #[derive(Default)]
@@ -39,18 +41,17 @@ impl EntryArgs {
     }
 
     fn parse_one(&mut self, input: ParseStream) -> Result<()> {
-        const EXPECTED: &str =
-            "write `init = VALUE`, `init: Type = VALUE`, `isolate`, `global` or `crate = path`";
+        const EXPECTED: &str = "write `init = VALUE`, `init: Type = VALUE`, `own = VALUE`, `isolate`, `global` or `crate = path`";
         let Ok(name) = input.call(Ident::parse_any) else {
             return Err(input.error(format!("expected an option: {EXPECTED}")));
         };
         match name.to_string().as_str() {
-            "init" => {
+            "init" | "own" => {
                 let stated = match input.parse::<Option<Token![:]>>()? {
                     Some(_) => Some(parse_context_type(input)?),
                     None => None,
                 };
-                expect_value(input, &name, "init = VALUE")?;
+                expect_value(input, &name, &format!("{name} = VALUE"))?;
                 let has_arguments = input.peek2(Token![<]);
                 let expr = input.parse().map_err(|error| {
                     if !has_arguments {
@@ -58,10 +59,11 @@ impl EntryArgs {
                     }
                     Error::new(
                         error.span(),
-                        "to name type arguments, write `init: Type<..> = VALUE`",
+                        format!("to name type arguments, write `{name}: Type<..> = VALUE`"),
                     )
                 })?;
-                self.inits.push(InitArg { stated, expr });
+                let own = (name == "own").then(|| name.span());
+                self.inits.push(InitArg { stated, expr, own });
                 Ok(())
             }
             "isolate" => set_flag(&mut self.isolate, &name, input),
@@ -119,7 +121,7 @@ impl WithArgs {
                 }
                 set_once(&mut self.no_dyn, name.span(), name.span(), "dyn")
             }
-            "init" | "isolate" | "global" => Err(Error::new(
+            "init" | "own" | "isolate" | "global" => Err(Error::new(
                 name.span(),
                 format!(
                     "`{name}` belongs to the other attribute: write it in `#[entry_context(...)]`"

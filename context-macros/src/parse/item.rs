@@ -254,3 +254,8 @@ impl ToTokens for Item {
         }
     }
 }
+
+/// Whether `#[async_trait]` has turned an `async fn` into this.
+pub(crate) fn is_from_async_trait(sig: &Signature) -> bool {
+    sig.generics.lifetimes().any(|param| param.lifetime.ident == names::ASYNC_TRAIT)
+}

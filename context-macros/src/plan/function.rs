@@ -8,11 +8,12 @@ use super::default_set;
 use super::handed::{self, HandedParam};
 use super::init::{Init, TypeSource};
 use crate::errors::Errors;
+use crate::names;
 use crate::parse::annotations::{Annotations, Options, Part};
-use crate::parse::item::Function;
+use crate::parse::item::{Function, is_from_async_trait};
 use crate::parse::parameters::{self, ContextParam};
 use crate::parse::types::{ContextType, TypeSet};
-use crate::syntax::{first_span, generate, is_punct, is_word, mentions_variable};
+use crate::syntax::{first_span, generate, is_punct, is_word, mentions, mentions_variable};
 
 pub(crate) struct Entry {
     pub(crate) inits: Vec<Init>,
@@ -76,9 +77,8 @@ impl Plan {
             for (_, args) in options.entries {
                 entry.isolate |= args.isolate.is_some();
                 entry.global |= args.global.is_some();
-                entry
-                    .inits
-                    .extend(args.inits.into_iter().map(|init| Init::new(init, &function.sig)));
+                let inits = args.inits.into_iter();
+                entry.inits.extend(inits.map(|init| Init::new(init, &function.sig, &private)));
             }
             entry
         });
@@ -94,7 +94,7 @@ impl Plan {
                 .extend(read.filter(|ty| !installed.iter().any(|other| other.looks_like(ty))));
             installed.push(match (init.source, default_members.as_deref()) {
                 (TypeSource::Default, Some([only])) => only.clone(),
-                _ => ContextType::new(init.ty.clone()),
+                _ => init.context_type(),
             });
         }
         let (mut assumed, needed): (Vec<_>, _) = declared.types.into_iter().partition(|ty| {
@@ -264,6 +264,7 @@ fn validate_options(
             errors.push(Error::new(global, "`global` needs a value: add `init = VALUE`"));
         }
     }
+    validate_owned(function, options, errors);
     for (_, args) in &options.own {
         if let Some(span) = args.no_dyn {
             errors.push(Error::new(span, "`dyn = false` goes on a trait: remove it here"));
@@ -279,6 +280,24 @@ fn validate_options(
                 "a skipped function has no context: remove `skip` or `#[context]`",
             ));
         }
+    }
+}
+
+fn validate_owned(function: &Function, options: &Options, errors: &mut Errors) {
+    let entries = || options.entries.iter().map(|(_, args)| args);
+    let Some(own) = entries().flat_map(|args| &args.inits).find_map(|init| init.own) else {
+        return;
+    };
+    if let Some(global) = entries().find_map(|args| args.global) {
+        let message = "an owned value ends with the call, so it can't be `global`: use `init`, or move the `own` to another function";
+        errors.push(Error::new(global, message));
+    }
+    let sig = &function.sig;
+    let returns_future =
+        mentions(&sig.output, &[names::FUTURE]) || mentions(&sig.output, names::BOXED_FUTURES);
+    if returns_future && sig.asyncness.is_none() && !is_from_async_trait(sig) {
+        let message = "this function returns before its future runs, and the owned value would be gone by then: make it an `async fn`, or wrap the future in `scope_owned`";
+        errors.push(Error::new(own, message));
     }
 }
 

@@ -1,21 +1,25 @@
 //! Tells the type of an `init` from how it is written. The compiler confirms every guess.
 
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::{Expr, FnArg, Lit, Pat, Path, PathArguments, Signature, Type};
 
 use super::default_set;
 use crate::names::{PRIMITIVES, SHARING, TYPED_BY_USE, UNTELLABLE, UNWRAPPING};
 use crate::parse::arguments::InitArg;
+use crate::parse::types::ContextType;
 use crate::syntax::{
     as_variable, callee_names, compact, first_span, generate_at, plain_expr, plain_type,
     starts_uppercase, wrapped_type,
 };
 
 pub(crate) struct Init {
+    /// The type that is installed.
     pub(crate) ty: Type,
     pub(crate) expr: Expr,
     pub(crate) source: TypeSource,
+    /// For an `own`, the type of the value inside the `Owned`.
+    pub(crate) owned: Option<Type>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,8 +33,13 @@ pub(crate) enum TypeSource {
 }
 
 impl Init {
-    pub(crate) fn new(InitArg { stated, expr }: InitArg, sig: &Signature) -> Self {
-        let param = parameter_type(&expr, sig);
+    pub(crate) fn new(
+        InitArg { stated, expr, own }: InitArg,
+        sig: &Signature,
+        private: &TokenStream,
+    ) -> Self {
+        let param = parameter_type(&expr, sig)
+            .map(|param| Param { shared: param.shared.filter(|_| own.is_none()), ..param });
         let (ty, source) = match (stated, param) {
             (Some(stated), Some(Param { shared: Some(inner), .. }))
                 if compact(&stated) == compact(&inner) =>
@@ -45,7 +54,25 @@ impl Init {
                 None => (default_set::single_type(first_span(&expr)), TypeSource::Default),
             },
         };
-        Self { ty, expr, source }
+        let span = first_span(&ty);
+        let (ty, owned) = match (own, source) {
+            (None, _) => (ty, None),
+            (Some(_), TypeSource::Default) => {
+                let owned = named_type(&generate_at!(span=> <#ty as #private::IsOwned>::Value));
+                (ty, Some(owned))
+            }
+            (Some(_), _) => (named_type(&generate_at!(span=> #private::Owned<#ty>)), Some(ty)),
+        };
+        Self { ty, expr, source, owned }
+    }
+
+    /// The installed type, spelled as a user who declares it would spell it.
+    pub(crate) fn context_type(&self) -> ContextType {
+        let mut context = ContextType::new(self.ty.clone());
+        if self.owned.is_some() {
+            context.path = Some(context.name.clone());
+        }
+        context
     }
 
     /// Whether the expression takes its type from where it is used, as `x.into()` does.

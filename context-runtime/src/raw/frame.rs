@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::node::{allocate, parent_of, position, slots_of, value_of, Header, Slot, Value};
 use super::thread;
+use crate::deadline::Deadline;
 
 /// The own value of a frame that only gathers values which live elsewhere.
 struct Filler;
@@ -92,6 +93,12 @@ impl Frame {
     }
 
     #[inline]
+    pub(crate) fn get<T: 'static>(&self) -> Option<&T> {
+        // SAFETY: a node that is found by `T`'s id holds a `T`, and `self` keeps it alive.
+        self.find(TypeId::of::<T>()).map(|node| unsafe { value_of(node) })
+    }
+
+    #[inline]
     pub(crate) fn contains(&self, type_id: TypeId) -> bool {
         self.find(type_id).is_some()
     }
@@ -139,7 +146,10 @@ impl Frame {
     }
 
     #[inline(never)]
-    fn extend<T: Send + Sync + 'static>(self, value: T) -> Self {
+    fn extend<T: Send + Sync + 'static>(self, mut value: T) -> Self {
+        if let Some(deadline) = (&mut value as &mut dyn std::any::Any).downcast_mut::<Deadline>() {
+            deadline.shorten_to(self.get());
+        }
         let type_id = TypeId::of::<T>();
         let shadows = self.contains(type_id);
         let capacity = capacity_for(self.len() - usize::from(shadows));

@@ -125,7 +125,9 @@ impl Decider<'_> {
         body.carry = Some(Carry { hold, entrance, source, becomes_plain });
         body.may_outlive = matches!(hold, Hold::Move | Hold::Consume | Hold::Separate);
         let parent = body.parent;
-        self.decisions.bodies[parent].lends_capture |= hold == Hold::Borrow;
+        let parent = &mut self.decisions.bodies[parent];
+        parent.lends_capture |= hold == Hold::Borrow;
+        parent.lends_to_job |= hold == Hold::Borrow && entrance.pool.is_some();
     }
 }
 

@@ -7,7 +7,7 @@ use syn::{Expr, ExprClosure, ReturnType};
 
 use super::code::{consume, prepend, prepend_to_body, wrap_async_body};
 use super::state::{Rewriter, numbered};
-use crate::carry::decisions::{BodyId, Carry, Hold, Pool};
+use crate::carry::decisions::{BodyId, Carry, Hold, Pool, Source};
 use crate::syntax::{generate, generate_at, generated_at};
 
 impl Rewriter<'_> {
@@ -64,10 +64,13 @@ impl Rewriter<'_> {
             Hold::BorrowNearer => numbered("__the_context", id),
             _ => self.shared_name(span),
         };
+        let capture = match (entrance.pool, source) {
+            (Some(_), Source::Thread) => self.capture_for_job(),
+            _ => self.capture(source),
+        };
         if hold == Hold::BorrowNearer {
             self.before_let = generate!(let #lender = #private::Capture::now(););
         }
-        let capture = self.capture(source);
         let (name, before) = match hold {
             Hold::Move | Hold::Consume => (&own, Some(generate!(let #own = #capture;))),
             Hold::Separate => (&numbered("__capture", id), None),

@@ -35,5 +35,5 @@ pub(crate) fn pin_closure(input: TokenStream) -> TokenStream {
     } else {
         prepend_to_body(closure, end, generate!(#consume let __restored = #pinned.enter_job();));
     }
-    generate!({ let #pinned = #private::Capture::now(); #closure })
+    generate!({ let #pinned = #private::JobCapture::now(); #closure })
 }

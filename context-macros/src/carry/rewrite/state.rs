@@ -74,6 +74,12 @@ impl<'a> Rewriter<'a> {
         }
     }
 
+    /// A capture that takes other libraries' thread-locals along too.
+    pub(super) fn capture_for_job(&self) -> TokenStream {
+        let private = &self.surroundings.private;
+        generate!(#private::JobCapture::now())
+    }
+
     pub(super) fn host(&mut self, call: Node, statements: TokenStream) {
         self.edits += 1;
         self.hosted.entry(call).or_default().extend(statements);
@@ -89,7 +95,11 @@ impl<'a> Rewriter<'a> {
     pub(super) fn shared_variables(&self, id: BodyId) -> TokenStream {
         let (private, body) = (&self.surroundings.private, &self.bodies[id]);
         let name = self.shared_name(self.surroundings.sig.ident.span());
-        let capture = body.lends_capture.then(|| generate!(let #name = #private::Capture::now();));
+        let now = match body.lends_to_job {
+            true => self.capture_for_job(),
+            false => generate!(#private::Capture::now()),
+        };
+        let capture = body.lends_capture.then(|| generate!(let #name = #now;));
         let loans = (0..body.loans).map(|number| numbered("__loan", number));
         generate!(#capture #(let mut #loans;)*)
     }

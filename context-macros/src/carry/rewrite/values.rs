@@ -58,7 +58,7 @@ impl Rewriter<'_> {
             }
             Wrapper::MaybeWork { binds_functions: true } => spawned(
                 generate!(work),
-                call_under(self.capture(Source::Thread), "enter_inherited", true),
+                call_under(self.capture_for_job(), "enter_inherited", true),
             ),
             Wrapper::MaybePointer => {
                 spawned(generate!(job), call_under(self.capture(Source::Init), "enter", false))

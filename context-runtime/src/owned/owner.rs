@@ -1,0 +1,154 @@
+//! The side that ends an owned value: an entry, or a scope.
+
+use std::fmt;
+use std::future::Future;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use pin_project_lite::pin_project;
+
+use super::handle::Owned;
+use crate::entry::install;
+use crate::scope::{scope, sync_scope, Scope};
+
+/// Drops the value when it is dropped itself.
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Owner<T>(Owned<T>);
+
+impl<T> Owner<T> {
+    pub fn new(value: T) -> Self {
+        Self(Owned::new(value))
+    }
+
+    pub fn handle(&self) -> &Owned<T> {
+        &self.0
+    }
+}
+
+impl<T> Drop for Owner<T> {
+    fn drop(&mut self) {
+        drop(self.0.slot.close());
+    }
+}
+
+/// Gives `own` its type when the attribute falls back on the crate's single default context.
+#[diagnostic::on_unimplemented(
+    message = "can't tell the type of this `own`",
+    label = "and the crate's single default context is no `Owned<..>`",
+    note = "state it: `own: Type = ...`"
+)]
+#[doc(hidden)]
+pub trait IsOwned {
+    type Value;
+}
+#[diagnostic::do_not_recommend]
+impl<T> IsOwned for Owned<T> {
+    type Value = T;
+}
+
+/// Checks the type that was read from the shape of an `own` expression.
+#[diagnostic::on_unimplemented(
+    message = "this `own` is a `{Self}`, but it reads like a `{Guess}`",
+    label = "the attribute can't tell this type",
+    note = "state it: `own: {Self} = ...`"
+)]
+#[doc(hidden)]
+pub trait IsGuessedOwn<Guess> {
+    fn confirm(self) -> Guess;
+}
+#[diagnostic::do_not_recommend]
+impl<T> IsGuessedOwn<T> for T {
+    #[inline]
+    fn confirm(self) -> T {
+        self
+    }
+}
+
+#[doc(hidden)]
+pub fn install_owned<T: Send + 'static>(value: T) -> Owner<T> {
+    let owner = Owner::new(value);
+    install(owner.0.clone());
+    owner
+}
+
+/// Like [`scope`], but installs an [`Owned<T>`]. The value is dropped when `future` completes,
+/// panics or is dropped.
+///
+/// ```
+/// use context_runtime::{scope_owned, try_get, Owned};
+///
+/// # #[tokio::main] async fn main() {
+/// let handle = scope_owned(vec![1], async {
+///     let handle = try_get::<Owned<Vec<i32>>>().unwrap();
+///     handle.lock().await.unwrap().push(2);
+///     handle
+/// });
+/// assert!(handle.await.lock().await.is_err());
+/// # }
+/// ```
+pub fn scope_owned<T: Send + 'static, F: Future>(value: T, future: F) -> OwnedScope<T, F> {
+    let owner = Owner::new(value);
+    OwnedScope { scope: scope(owner.0.clone(), Owning { future, owner: Some(owner) }) }
+}
+
+/// Like [`sync_scope`], but installs an [`Owned<T>`]. The value is dropped when `work` returns or
+/// panics.
+///
+/// ```
+/// use context_runtime::{sync_scope_owned, try_get, Owned};
+///
+/// let handle = sync_scope_owned(7_u8, || try_get::<Owned<u8>>().unwrap());
+/// assert!(handle.blocking_lock().is_err());
+/// ```
+pub fn sync_scope_owned<T: Send + 'static, R>(value: T, work: impl FnOnce() -> R) -> R {
+    let owner = Owner::new(value);
+    sync_scope(owner.0.clone(), || {
+        let _owner = owner;
+        work()
+    })
+}
+
+pin_project! {
+    /// The future that [`scope_owned`] returns.
+    #[must_use = "futures do nothing unless you `.await` or poll them"]
+    pub struct OwnedScope<T, F> {
+        #[pin]
+        scope: Scope<Owning<T, F>>,
+    }
+}
+
+impl<T, F: Future> Future for OwnedScope<T, F> {
+    type Output = F::Output;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        self.project().scope.poll(cx)
+    }
+}
+
+impl<T, F> fmt::Debug for OwnedScope<T, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OwnedScope").finish_non_exhaustive()
+    }
+}
+
+pin_project! {
+    struct Owning<T, F> {
+        #[pin]
+        future: F,
+        owner: Option<Owner<T>>,
+    }
+}
+
+impl<T, F: Future> Future for Owning<T, F> {
+    type Output = F::Output;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let this = self.project();
+        // On the stack, a panic drops it. Whoever catches that may keep the future for long.
+        let owner = this.owner.take();
+        let poll = this.future.poll(cx);
+        *this.owner = owner;
+        poll
+    }
+}
