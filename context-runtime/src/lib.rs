@@ -78,6 +78,8 @@ mod envelope;
 mod executor;
 #[doc(hidden)]
 mod expected;
+#[doc(hidden)]
+mod exposed;
 mod growing;
 mod handover;
 #[doc(hidden)]
@@ -103,6 +105,8 @@ mod probe;
 mod proof;
 mod raw;
 mod read;
+#[doc(hidden)]
+mod request;
 #[doc(hidden)]
 mod returned;
 mod scope;

@@ -16,6 +16,7 @@ pub use crate::entry::{
     Isolated, PlainEntry, Returning,
 };
 pub use crate::expected::{Asked, Expected};
+pub use crate::exposed::{expose, with_exposed, Exposing};
 pub use crate::handover::Reuse;
 pub use crate::hint::{consume, unreachable, Never, Signature};
 pub use crate::init::InitCapture;
@@ -30,10 +31,10 @@ pub use crate::proof::{
 };
 pub use crate::raw::Capture;
 pub use crate::read::{read, Held};
+pub use crate::request::{Origin, RequestMark};
 pub use crate::returned::{returned, Keeping};
 pub use crate::separate::Separate;
 pub use crate::spawn::{bind_job, bind_task};
-pub use crate::startup::{Origin, RequestMark};
 pub use crate::{__block as block, __expecting as expecting, __spawned as spawned};
 
 /// A block from this crate's edition, in which the temporaries of the last expression live to the

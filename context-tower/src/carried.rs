@@ -3,9 +3,9 @@
 //! The first layer that a request meets puts a `RequestMark` into its context. That tells a context
 //! which grew from this request's apart from one that a shared worker happens to run under.
 
-use context_runtime::__private::{Origin, RequestMark};
-use context_runtime::Snapshot;
-use http::Extensions;
+use context_runtime::__private::{self, Origin, RequestMark};
+use context_runtime::{Ref, Snapshot};
+use http::{Extensions, Response};
 
 #[derive(Clone)]
 struct Carried(Snapshot);
@@ -35,6 +35,60 @@ pub fn carried_context(extensions: &Extensions) -> Option<Snapshot> {
     extensions.get::<Carried>().map(|carried| carried.0.clone())
 }
 
+/// The context for an access log: the innermost layer's that the request reached, with the values
+/// that were given to [`expose`]. If no layer is beneath the caller, it starts from the current one.
+///
+/// ```
+/// use axum::{Router, body::Body, routing::get};
+/// use context_runtime::{context, entry_context};
+/// use context_tower::{ContextLayer, expose, response_context};
+/// use tower::ServiceExt;
+///
+/// struct Order(u64);
+///
+/// #[entry_context(init = Order(7))]
+/// async fn handler() {
+///     expose(context!(Order));
+/// }
+///
+/// # #[tokio::main] async fn main() {
+/// let app = Router::new().route("/", get(handler)).layer(ContextLayer::request_id());
+/// let response = app.oneshot(http::Request::new(Body::empty())).await.unwrap();
+/// assert_eq!(response_context(&response).get::<Order>().unwrap().0, 7);
+/// # }
+/// ```
+pub fn response_context<B>(response: &Response<B>) -> Snapshot {
+    mark!(takes_snapshot);
+    let current = Snapshot::current();
+    let is_this_requests = |carried: &Snapshot| {
+        mark_of(&current).is_none_or(|current| Some(current) == mark_of(carried))
+    };
+    let carried = carried_context(response.extensions()).filter(is_this_requests);
+    __private::with_exposed(match carried {
+        Some(carried) => carried.or(&current),
+        None => current,
+    })
+}
+
+/// Shows `value` to outer middleware, in [`response_context`], however the handler goes on to end.
+///
+/// An entry's values end with it, and one request may run many entries, so the one that matters to
+/// the access log says so. Of two values of one type, the later is kept. It does nothing unless a
+/// [`ContextLayer`](crate::ContextLayer) is around the request, and that has yet to answer it.
+///
+/// ```
+/// # use context_runtime::{context, entry_context};
+/// struct User(u64);
+///
+/// #[entry_context(init = User(id))]
+/// async fn handler(id: u64) {
+///     context_tower::expose(context!(User));
+/// }
+/// ```
+pub fn expose<T: Send + Sync + 'static>(value: Ref<T>) {
+    __private::expose(&value);
+}
+
 /// The context that a request has so far. It is never another request's.
 pub(crate) fn context_so_far(request: &Extensions) -> Snapshot {
     let current = Snapshot::current();
@@ -52,7 +106,7 @@ pub(crate) fn enter_layer(request: &Extensions, origin: Origin) -> Snapshot {
     if !has_met_a_layer(request) {
         return for_new_request(&context, origin);
     }
-    match context.get::<RequestMark>().and_then(|mark| mark.meeting(origin)) {
+    match context.get::<RequestMark>().and_then(|mark| RequestMark::meeting(mark, origin)) {
         Some(mark) => context.with(mark),
         None => context,
     }
@@ -75,6 +129,13 @@ pub(crate) fn attach_to_response(response: &mut Extensions, context: &Snapshot) 
     let inner = response.get::<Carried>();
     if inner.is_none_or(|inner| mark_of(&inner.0) != mark_of(context)) {
         response.insert(Carried(context.clone()));
+    }
+}
+
+/// The outermost layer's last word, since exposed values end with its future.
+pub(crate) fn attach_exposed(response: &mut Extensions) {
+    if let Some(Carried(context)) = response.get_mut() {
+        *context = __private::with_exposed(std::mem::take(context));
     }
 }
 

@@ -10,6 +10,7 @@ use http::request::Parts;
 use tower_layer::Layer;
 
 use crate::builder::{self, Building, SendBuilder};
+use crate::rejection::{Plain, Refuse};
 use crate::{ContextService, Rejection};
 
 /// Installs a value for the inner service's `call`, its future and the response body.
@@ -100,7 +101,8 @@ impl ContextLayer {
     /// does not call the inner service.
     ///
     /// `build` is an `async fn(&mut Parts)` or an async closure, whose future must be `Send`. It
-    /// is cloned for each request, so share its state through an `Arc`.
+    /// is cloned for each request, so share its state through an `Arc`. To reject with axum's own
+    /// `Response`, or any `IntoResponse`, use `try_new_axum`.
     ///
     /// ```
     /// # use std::{collections::HashMap, sync::Arc};
@@ -130,7 +132,7 @@ impl ContextLayer {
         R: Into<Rejection>,
     {
         mark!(makes_layer::<T>);
-        Self::from_async(type_name::<T>(), build, Snapshot::with)
+        Self::from_async::<Plain, _, _, _>(type_name::<T>(), build, add)
     }
 
     /// Like [`try_new`](Self::try_new), but on `Ok(None)` the request goes on without a `T`, even
@@ -166,10 +168,7 @@ impl ContextLayer {
         R: Into<Rejection>,
     {
         mark!(makes_optional_layer::<T>);
-        Self::from_async(type_name::<T>(), build, |context, value| match value {
-            Some(value) => context.with(value),
-            None => context.without::<T>(),
-        })
+        Self::from_async::<Plain, _, _, _>(type_name::<T>(), build, add_or_remove)
     }
 
     /// Starts every request from the context that is current here, such as configuration installed
@@ -233,16 +232,39 @@ impl ContextLayer {
         Self::from_step(installs, Step::Now(Arc::new(build)))
     }
 
-    fn from_async<F, T: 'static, R: Into<Rejection>>(
+    pub(crate) fn from_async<K, F, T, R>(
         installs: &'static str,
         build: F,
-        add: fn(&Snapshot, T) -> Snapshot,
+        add: impl FnOnce(&mut Parts, &Snapshot, T) -> Snapshot + Clone + Send + Sync + 'static,
     ) -> Self
     where
+        K: Refuse<R>,
         F: for<'a> SendBuilder<'a, Result<T, R>> + Clone + Send + Sync + 'static,
+        T: Send + 'static,
     {
-        let start = move |request, context| builder::start(build.clone(), add, request, context);
+        let start = move |request, context| {
+            builder::start::<K, _, _, _>(build.clone(), add.clone(), request, context)
+        };
         Self::from_step(installs, Step::Later(Arc::new(start)))
+    }
+}
+
+pub(crate) fn add<T: Send + Sync + 'static>(
+    _: &mut Parts,
+    context: &Snapshot,
+    value: T,
+) -> Snapshot {
+    context.with(value)
+}
+
+pub(crate) fn add_or_remove<T: Send + Sync + 'static>(
+    _: &mut Parts,
+    context: &Snapshot,
+    value: Option<T>,
+) -> Snapshot {
+    match value {
+        Some(value) => context.with(value),
+        None => context.without::<T>(),
     }
 }
 

@@ -47,8 +47,9 @@
 //! | Feature | Default | Adds |
 //! |---|---|---|
 //! | `request-id` | yes | `RequestId` and `ContextLayer::request_id` |
-//! | `baggage` | yes | `AcceptLayer` for servers and `PropagateLayer` for clients |
-//! | `axum` | no | The `Ctx` extractor |
+//! | `baggage` | yes | `AcceptLayer` for servers, `PropagateLayer` for clients and `BaggageCodec` for queues |
+//! | `deadline` | yes | `DeadlineLayer`, which uses tokio's timer |
+//! | `axum` | no | The `Ctx` extractor, layers from extractors, and rejections that are `IntoResponse` |
 //! | `reqwest` | no | `PropagateLayer` as a `reqwest-middleware` middleware |
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -66,21 +67,31 @@ mod baggage;
 mod body;
 mod builder;
 mod carried;
+#[cfg(feature = "deadline")]
+mod deadline;
 #[cfg(feature = "axum")]
-mod extract;
+mod for_axum;
+mod grpc;
+mod inner;
 mod layer;
+mod own;
 mod rejection;
 #[cfg(feature = "request-id")]
 mod request_id;
 mod service;
+#[cfg(any(feature = "baggage", feature = "deadline"))]
+mod timeouts;
 
 #[cfg(feature = "baggage")]
-pub use baggage::{AcceptLayer, PropagateLayer, PropagateService};
+pub use baggage::{AcceptLayer, BaggageCodec, BaggageError, PropagateLayer, PropagateService};
 pub use body::ContextBody;
-pub use carried::carried_context;
+pub use carried::{carried_context, expose, response_context};
+#[cfg(feature = "deadline")]
+pub use deadline::{DeadlineFuture, DeadlineLayer, DeadlineService};
 #[cfg(feature = "axum")]
-pub use extract::{Ctx, MissingContext};
+pub use for_axum::{Ctx, MissingContext};
 pub use layer::ContextLayer;
+pub use own::{OwnFuture, OwnLayer, OwnService};
 pub use rejection::Rejection;
 #[cfg(feature = "request-id")]
 pub use request_id::{InvalidRequestId, RequestId};

@@ -1,9 +1,11 @@
 //! Runs one request: the builder first, then the inner service under the context it made.
 
+use std::fmt;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
-use std::{fmt, mem};
 
+use context_runtime::__private::Exposing;
 use context_runtime::{Bound, Snapshot};
 use http::request::Parts;
 use http::{HeaderName, HeaderValue, Request, Response};
@@ -11,10 +13,11 @@ use pin_project_lite::pin_project;
 use tower_service::Service;
 
 use crate::builder::Building;
+use crate::inner::{Inner, Reserved, Shared};
 use crate::layer::Step;
 use crate::{ContextBody, ContextLayer, carried};
 
-/// A service wrapped in a [`ContextLayer`].
+/// A service wrapped in a [`ContextLayer`]. The service need not be `Clone`.
 ///
 /// ```
 /// use context_tower::{ContextLayer, ContextService};
@@ -25,18 +28,18 @@ use crate::{ContextBody, ContextLayer, carried};
 #[derive(Clone, Debug)]
 pub struct ContextService<S> {
     layer: ContextLayer,
-    inner: S,
+    inner: Inner<S>,
 }
 
 impl<S> ContextService<S> {
     pub(crate) fn new(layer: ContextLayer, inner: S) -> Self {
-        Self { layer, inner }
+        Self { layer, inner: Inner::new(inner) }
     }
 }
 
 impl<S, B, ResBody> Service<Request<B>> for ContextService<S>
 where
-    S: Service<Request<B>, Response = Response<ResBody>> + Clone,
+    S: Service<Request<B>, Response = Response<ResBody>>,
 {
     type Response = Response<ContextBody<ResBody>>;
     type Error = S::Error;
@@ -49,16 +52,23 @@ where
     fn call(&mut self, request: Request<B>) -> Self::Future {
         mark!(runs_layer::<Self::Future>);
         let (mut head, body) = request.into_parts();
+        let is_first = !carried::has_met_a_layer(&head.extensions);
+        let exposing = |context: &Snapshot| is_first.then(|| Exposing::of(context)).flatten();
         let outer = carried::enter_layer(&head.extensions, self.layer.origin);
         let (context, echo) = match &self.layer.step {
             Step::Now(build) => (outer.run(|| build(&mut head, &outer)), None),
             Step::Later(start) => {
-                let building = start(head, outer.clone());
-                return ContextFuture::waiting(building, outer, &mut self.inner, body);
+                let building = outer.bind(start(head, outer.clone()));
+                let state =
+                    State::Building { building, waiting: Some((self.inner.reserve(), body)) };
+                return ContextFuture {
+                    state,
+                    exposing: exposing(&outer),
+                    context: outer,
+                    echo: None,
+                };
             }
-            Step::Inherit(inherited) if carried::has_met_a_layer(&head.extensions) => {
-                (outer.or(inherited), None)
-            }
+            Step::Inherit(inherited) if !is_first => (outer.or(inherited), None),
             Step::Inherit(inherited) => {
                 (carried::for_new_request(inherited, self.layer.origin), None)
             }
@@ -69,8 +79,9 @@ where
                 (outer.with(id), Some(echo))
             }
         };
-        let state = State::call(&mut self.inner, head, body, &context);
-        ContextFuture { state, context, echo }
+        let exposing = exposing(&context);
+        let state = State::call(self.inner.get(), head, body, &context);
+        ContextFuture { state, exposing, context, echo }
     }
 }
 
@@ -95,6 +106,8 @@ pin_project! {
     {
         #[pin]
         state: State<S, B, S::Future>,
+        // Only in a request's first layer.
+        exposing: Option<Exposing>,
         context: Snapshot,
         echo: Option<(HeaderName, HeaderValue)>,
     }
@@ -103,7 +116,8 @@ pin_project! {
 pin_project! {
     #[project = StateProjection]
     enum State<S, B, F> {
-        Building { building: Bound<Building>, waiting: Option<(S, B)> },
+        Building { building: Bound<Building>, waiting: Option<(Reserved<S>, B)> },
+        Built { waiting: Option<(Arc<Shared<S>>, B, Box<Parts>)> },
         Calling { #[pin] future: Bound<F> },
     }
 }
@@ -117,15 +131,7 @@ impl<S: Service<Request<B>>, B> State<S, B, S::Future> {
     }
 }
 
-impl<S: Service<Request<B>> + Clone, B> ContextFuture<S, B> {
-    fn waiting(building: Building, context: Snapshot, inner: &mut S, body: B) -> Self {
-        // Readiness belongs to the service that was polled, and a clone does not have it.
-        let unready = inner.clone();
-        let waiting = Some((mem::replace(inner, unready), body));
-        let state = State::Building { building: context.bind(building), waiting };
-        Self { state, context, echo: None }
-    }
-}
+const ONCE: &str = "a future is not polled after it has completed";
 
 impl<S, B, ResBody> Future for ContextFuture<S, B>
 where
@@ -140,14 +146,27 @@ where
             match this.state.as_mut().project() {
                 StateProjection::Building { building, waiting } => {
                     let built = ready!(Pin::new(building).poll(cx));
-                    let (mut inner, body) = waiting.take().expect("polled after completion");
-                    match built {
-                        Ok((head, context)) => {
-                            this.state.set(State::call(&mut inner, head, body, &context));
-                            *this.context = context;
-                        }
+                    let (inner, body) = waiting.take().expect(ONCE);
+                    let (head, context) = match built {
+                        Ok(built) => built,
                         Err(rejection) => break rejection.into_response(),
-                    }
+                    };
+                    *this.context = context;
+                    this.state.set(match inner {
+                        Reserved::Ready(mut inner) => {
+                            State::call(&mut inner, head, body, this.context)
+                        }
+                        Reserved::Shared(inner) => {
+                            State::Built { waiting: Some((inner, body, Box::new(head))) }
+                        }
+                    });
+                }
+                StateProjection::Built { waiting } => {
+                    let shared = waiting.as_ref().expect(ONCE).0.clone();
+                    let mut inner = shared.lock();
+                    ready!(shared.poll_ready(&mut inner, cx))?;
+                    let (_, body, head) = waiting.take().expect(ONCE);
+                    this.state.set(State::call(&mut *inner, *head, body, this.context));
                 }
                 StateProjection::Calling { future } => {
                     let response = ready!(future.poll(cx))?;
@@ -156,6 +175,9 @@ where
             }
         };
         carried::attach_to_response(response.extensions_mut(), this.context);
+        if let Some(_exposing) = this.exposing.take() {
+            carried::attach_exposed(response.extensions_mut());
+        }
         if let Some((name, value)) = this.echo.take() {
             response.headers_mut().insert(name, value);
         }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use context_runtime::Snapshot;
-use http::HeaderMap;
+use http::request::Parts;
 use tower_layer::Layer;
 
-use super::header::{self, List};
+use super::header::{self, Found, List};
 use super::trace::TraceHeaders;
-use super::{InTransit, Keys};
+use super::{InTransit, Install, Keys};
 use crate::{ContextLayer, ContextService};
 
 /// A server layer that installs values from the `baggage` header, for the keys that it trusts.
@@ -43,7 +43,9 @@ pub struct AcceptLayer {
     trusted: Keys<Install>,
 }
 
-type Install = dyn Fn(&str, &Snapshot) -> Option<Snapshot> + Send + Sync;
+/// The members that outer layers took out of a request's header, for inner ones that trust them too.
+#[derive(Clone)]
+struct Taken(String);
 
 impl AcceptLayer {
     /// A layer that trusts no key.
@@ -57,7 +59,8 @@ impl AcceptLayer {
 
     /// Installs what `parse` makes of the decoded value of `key`, unless that is `None`.
     ///
-    /// A trusted key ends here: it goes further only if a `PropagateLayer` sends it.
+    /// A trusted key ends here: it is taken out of the request's header, and goes further only if a
+    /// `PropagateLayer` sends it. In another letter case it is taken out too, but not installed.
     ///
     /// # Panics
     ///
@@ -79,19 +82,45 @@ impl AcceptLayer {
         self
     }
 
-    fn accept(&self, headers: &HeaderMap, outer: &Snapshot) -> Snapshot {
-        let members = header::read(headers);
-        let mut others = List::default();
-        for member in members.iter().filter(|member| !self.trusted.claims(member)) {
-            others.push_member(member);
+    fn accept(&self, request: &mut Parts, outer: &Snapshot) -> Snapshot {
+        let sent = header::read(&request.headers);
+        let (mut taken, mut others) = (List::default(), List::default());
+        for member in &sent {
+            if self.trusted.claims(member) { &mut taken } else { &mut others }.push_member(member);
         }
-        let trace = TraceHeaders::read(headers);
-        let context = outer.with(InTransit { members: others.into_text(), trace });
+        let earlier =
+            request.extensions.remove::<Taken>().map_or_else(String::new, |taken| taken.0);
+        let is_replaced =
+            |member: &header::Member<'_>| sent.iter().any(|new| new.key == member.key);
+        header::split(&earlier)
+            .filter(|member| !is_replaced(member))
+            .for_each(|member| taken.push_member(&member));
 
+        let trace = TraceHeaders::read(&request.headers);
+        let context = outer.with(InTransit { members: others.text().into(), trace });
+        let context = self.install(taken.text(), context);
+        if !self.trusted.0.is_empty() && request.headers.contains_key(header::BAGGAGE) {
+            others.replace_in(&mut request.headers);
+        }
+        if !taken.text().is_empty() {
+            request.extensions.insert(Taken(taken.into_text()));
+        }
+        context
+    }
+
+    fn install(&self, taken: &str, context: Snapshot) -> Snapshot {
+        let members = Vec::from_iter(header::split(taken));
         self.trusted.0.iter().fold(context, |context, (key, install)| {
-            let mut values = members.iter().filter(|m| m.key == *key).map(header::Member::value);
-            let agreed = values.next().filter(|first| values.all(|value| value == *first));
-            agreed.and_then(|value| install(&value, &context)).unwrap_or(context)
+            let cause = match header::find(&members, key) {
+                Found::One(value) => return install(&value, &context).unwrap_or(context),
+                Found::Rivals => "it has two different values",
+                Found::None if header::mentions(taken, key) => {
+                    "it is spelled another way, such as in upper case"
+                }
+                Found::None => return context,
+            };
+            tracing::warn!(key, "ignored a trusted baggage key: {cause}");
+            context
         })
     }
 }
@@ -109,7 +138,7 @@ impl<S> Layer<S> for AcceptLayer {
 
     fn layer(&self, inner: S) -> Self::Service {
         let this = self.clone();
-        ContextLayer::from_fn("baggage", move |request, outer| this.accept(&request.headers, outer))
+        ContextLayer::from_fn("baggage", move |request, outer| this.accept(request, outer))
             .layer(inner)
     }
 }

@@ -8,9 +8,9 @@ use std::borrow::Cow;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-const BAGGAGE: HeaderName = HeaderName::from_static("baggage");
+pub(super) const BAGGAGE: HeaderName = HeaderName::from_static("baggage");
 pub(super) const MAX_BYTES: usize = 8192;
-const MAX_MEMBERS: usize = 180;
+pub(super) const MAX_MEMBERS: usize = 180;
 
 /// Besides what the grammar forbids: `%`, and the `=` and `+` that some receivers misread.
 const ESCAPED: &AsciiSet =
@@ -41,7 +41,33 @@ impl<'a> Member<'a> {
 
     /// Whether a lenient receiver, which decodes keys or ignores their case, could read it as `key`.
     pub(super) fn could_pass_for(&self, key: &str) -> bool {
-        percent_decode_str(self.key).decode_utf8_lossy().trim().eq_ignore_ascii_case(key)
+        could_pass_for(self.key, key)
+    }
+}
+
+fn could_pass_for(sent: &str, key: &str) -> bool {
+    percent_decode_str(sent).decode_utf8_lossy().trim().eq_ignore_ascii_case(key)
+}
+
+/// Whether anything in `list`, well-formed or not, is meant as `key`.
+pub(super) fn mentions(list: &str, key: &str) -> bool {
+    let mut keys = list.split(',').filter_map(|member| member.split(['=', ';']).next());
+    keys.any(|sent| could_pass_for(sent, key))
+}
+
+pub(super) enum Found<'a> {
+    None,
+    One(Cow<'a, str>),
+    /// The key comes with different values.
+    Rivals,
+}
+
+pub(super) fn find<'a>(members: &[Member<'a>], key: &str) -> Found<'a> {
+    let mut values = members.iter().filter(|member| member.key == key).map(Member::value);
+    match values.next() {
+        None => Found::None,
+        Some(first) if values.all(|value| value == first) => Found::One(first),
+        Some(_) => Found::Rivals,
     }
 }
 
@@ -74,7 +100,7 @@ impl List {
     }
 
     pub(super) fn push_member(&mut self, member: &Member<'_>) {
-        self.push_text(member.text);
+        self.push_text(&member.text.replace('\\', "%5C"));
     }
 
     fn push_text(&mut self, member: &str) -> bool {
@@ -86,6 +112,10 @@ impl List {
             self.members += 1;
         }
         fits
+    }
+
+    pub(super) fn text(&self) -> &str {
+        &self.text
     }
 
     pub(super) fn into_text(self) -> String {
@@ -105,7 +135,8 @@ impl List {
 fn pair(text: &str) -> Option<(&str, &str)> {
     let (key, value) = text.split_once('=')?;
     let (key, value) = (trim(key), trim(value));
-    let is_octet = |byte: u8| byte.is_ascii_graphic() && !b"\",;\\".contains(&byte);
+    // The grammar forbids a backslash too, but OpenTelemetry sends one as it is.
+    let is_octet = |byte: u8| byte.is_ascii_graphic() && !b"\",;".contains(&byte);
     (is_token(key) && value.bytes().all(is_octet)).then_some((key, value))
 }
 

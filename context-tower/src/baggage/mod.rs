@@ -1,6 +1,7 @@
 //! Context that crosses to another process in the W3C `baggage` header.
 
 mod accept;
+mod codec;
 mod header;
 mod propagate;
 mod trace;
@@ -8,7 +9,10 @@ mod trace;
 use std::fmt;
 use std::sync::Arc;
 
+use context_runtime::Snapshot;
+
 pub use accept::AcceptLayer;
+pub use codec::{BaggageCodec, BaggageError};
 pub use propagate::{PropagateLayer, PropagateService};
 
 /// What a request brought for the services after this one.
@@ -17,6 +21,11 @@ struct InTransit {
     members: String,
     trace: Option<trace::TraceHeaders>,
 }
+
+/// Gives a current value as text.
+type Read = dyn Fn() -> Option<String> + Send + Sync;
+/// Adds the value that some text stands for to a context.
+type Install = dyn Fn(&str, &Snapshot) -> Option<Snapshot> + Send + Sync;
 
 /// The keys that a layer knows, each with the function that converts its value.
 struct Keys<F: ?Sized>(Vec<(&'static str, Arc<F>)>);

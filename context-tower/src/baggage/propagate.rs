@@ -4,13 +4,14 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use context_runtime::try_get;
-use http::{HeaderMap, Request};
+use context_runtime::{Deadline, try_get};
+use http::{HeaderMap, HeaderName, Request};
 use tower_layer::Layer;
 use tower_service::Service;
 
 use super::header::{self, List};
-use super::{InTransit, Keys};
+use super::{InTransit, Keys, Read};
+use crate::timeouts::TimeoutHeader;
 
 /// A client layer that writes the current context into each request's headers.
 ///
@@ -18,10 +19,13 @@ use super::{InTransit, Keys};
 /// |---|---|
 /// | `baggage` | The values named with [`send`](Self::send), then the request's own members, then those that an [`AcceptLayer`](crate::AcceptLayer) kept |
 /// | `x-request-id` | The current `RequestId`, unless the request has the header |
+/// | `grpc-timeout` | The time that is left until the current [`Deadline`], unless the request has less |
 /// | `traceparent`, `tracestate` | What an `AcceptLayer` kept, unless the request has a `traceparent` |
 ///
 /// It reads the context in `call`, so put it outside `Buffer`. It writes to every request, so keep
-/// it off clients that call other people's servers.
+/// it off clients that call other people's servers. A client that follows redirects by itself, as
+/// reqwest does, repeats the headers to wherever it is sent: have it follow only those to the same
+/// origin.
 ///
 /// ```
 /// use context_runtime::scope;
@@ -52,12 +56,11 @@ use super::{InTransit, Keys};
 #[must_use = "a layer does nothing until it wraps a service"]
 pub struct PropagateLayer {
     sent: Keys<Read>,
+    more_timeouts: Vec<TimeoutHeader>,
 }
 
-type Read = dyn Fn() -> Option<String> + Send + Sync;
-
 impl PropagateLayer {
-    /// A layer that sends the request id and what is passing through, and no values of yours.
+    /// A layer that sends the request id, the deadline and what is passing through, and no values of yours.
     ///
     /// ```
     /// let mut headers = http::HeaderMap::new();
@@ -95,6 +98,22 @@ impl PropagateLayer {
         self
     }
 
+    /// Also sends the time that is left in the header `name`, in whole milliseconds, and at least one.
+    ///
+    /// ```
+    /// use context_runtime::{Deadline, sync_scope};
+    ///
+    /// let layer = context_tower::PropagateLayer::new()
+    ///     .deadline_header(http::HeaderName::from_static("x-timeout-ms"));
+    /// let mut headers = http::HeaderMap::new();
+    /// sync_scope(Deadline::after(std::time::Duration::ZERO), || layer.inject(&mut headers));
+    /// assert_eq!(headers["x-timeout-ms"], "1");
+    /// ```
+    pub fn deadline_header(mut self, name: HeaderName) -> Self {
+        self.more_timeouts.push(TimeoutHeader::Milliseconds(name));
+        self
+    }
+
     /// Writes the current context into `headers`, for a client that takes no middleware.
     ///
     /// ```
@@ -109,6 +128,10 @@ impl PropagateLayer {
         self.baggage(headers, passing).replace_in(headers);
         if let Some(trace) = in_transit.as_ref().and_then(|in_transit| in_transit.trace.as_ref()) {
             trace.write(headers);
+        }
+        if let Some(left) = try_get::<Deadline>().map(|deadline| deadline.remaining()) {
+            TimeoutHeader::Grpc.write(left, headers);
+            self.more_timeouts.iter().for_each(|header| header.write(left, headers));
         }
         #[cfg(feature = "request-id")]
         if let Some((name, id)) = try_get::<crate::RequestId>().map(|id| id.to_header()) {

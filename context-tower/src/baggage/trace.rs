@@ -6,6 +6,9 @@ use super::header::MAX_BYTES;
 
 const PARENT: HeaderName = HeaderName::from_static("traceparent");
 const STATE: HeaderName = HeaderName::from_static("tracestate");
+/// These are the standard's. That many entries that are not long always fit.
+const MAX_ENTRIES: usize = 32;
+const LONG_ENTRY: usize = 128;
 
 pub(super) struct TraceHeaders {
     parent: HeaderValue,
@@ -21,7 +24,10 @@ impl TraceHeaders {
         }
         let state = headers.get_all(STATE);
         let state_fits = state.iter().map(|line| line.len() + 1).sum::<usize>() <= MAX_BYTES;
-        let state = state.iter().filter(|_| state_fits).filter_map(copy).collect();
+        let state = match state_fits {
+            true => state.iter().filter_map(copy).collect(),
+            false => Vec::from_iter(cut(state.iter())),
+        };
         Some(Self { parent: copy(parent)?, state })
     }
 
@@ -36,6 +42,18 @@ impl TraceHeaders {
             headers.append(STATE, line.clone());
         }
     }
+}
+
+/// Leaves out whole entries until the rest fit: long ones first, and the last, which is the oldest.
+fn cut<'a>(lines: impl Iterator<Item = &'a HeaderValue>) -> Option<HeaderValue> {
+    let entries = lines.filter_map(|line| line.to_str().ok()).flat_map(|line| line.split(','));
+    let entries = entries.map(str::trim).filter(|entry| !entry.is_empty());
+    let mut entries = Vec::from_iter(entries.take(MAX_ENTRIES));
+    while entries.iter().map(|entry| entry.len() + 1).sum::<usize>() > MAX_BYTES {
+        let last_long = entries.iter().rposition(|entry| entry.len() > LONG_ENTRY)?;
+        entries.remove(last_long);
+    }
+    HeaderValue::try_from(entries.join(",")).ok().filter(|joined| !joined.is_empty())
 }
 
 /// A clone would keep the connection's whole read buffer alive as long as the context.

@@ -12,7 +12,7 @@ use context_runtime::{Ref, try_get};
 use http::StatusCode;
 use http::request::Parts;
 
-use crate::carried::context_so_far;
+use crate::carried::{context_so_far, has_met_a_layer};
 
 /// Extracts a context value in an axum handler.
 ///
@@ -47,6 +47,10 @@ pub struct Ctx<T>(pub Ref<T>);
 
 impl<T: Send + Sync + 'static> Ctx<T> {
     fn find(request: &Parts) -> Option<Self> {
+        // Middleware such as a retry policy may have rebuilt the request without its extensions.
+        if !has_met_a_layer(&request.extensions) {
+            return try_get().map(Self);
+        }
         context_so_far(&request.extensions).run(try_get).map(Self)
     }
 }
