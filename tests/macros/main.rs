@@ -2,6 +2,7 @@
 
 mod builders;
 mod caches;
+mod data_loader;
 mod database;
 mod graphql;
 mod refusals;

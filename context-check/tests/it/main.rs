@@ -2,5 +2,6 @@
 
 mod command;
 mod generated;
+mod orders;
 mod programs;
 mod support;

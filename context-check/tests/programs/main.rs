@@ -9,6 +9,7 @@ mod grpc;
 mod guards;
 mod layers;
 mod messages;
+mod owned;
 mod routes;
 mod scopes;
 mod serving;

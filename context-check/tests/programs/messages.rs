@@ -2,9 +2,11 @@
 
 use std::sync::mpsc;
 use std::thread;
+use std::time::Duration;
 
 use context_check_programs::{Tenant, User, load, query, read, tenant};
-use context_runtime::{ContextExt, Envelope, Snapshot, entry_context, sync_scope};
+use context_runtime::{ContextExt, Deadline, Envelope, Snapshot, entry_context, sync_scope};
+use context_tower::BaggageCodec;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
@@ -91,4 +93,63 @@ async fn a_worker_spawns_the_plain_futures_that_it_is_sent() {
     let (queue, jobs) = tokio::sync::mpsc::unbounded_channel();
     sync_scope(Tenant, || queue.send(load().map(u32::from).boxed()).ok());
     work(jobs).await;
+}
+
+#[tokio::test]
+async fn a_plain_future_stays_in_an_envelope_that_is_opened_async() {
+    let (queue, mut jobs) = tokio::sync::mpsc::unbounded_channel::<Envelope<char>>();
+    let worker = tokio::spawn(async move {
+        let (first, second) = (jobs.recv().await.unwrap(), jobs.recv().await.unwrap());
+        first.open_async(|_| load()).await + second.open_async(async |_| tenant()).await
+    });
+    let send = |job| queue.send(Envelope::new(job).only::<(User, Tenant)>()).unwrap();
+    sync_scope(Tenant, || ['a', 'b'].map(send));
+    assert_eq!(worker.await.unwrap(), 2);
+}
+
+#[tokio::test]
+#[should_panic = "missing context"]
+async fn the_workers_value_is_no_help_to_a_job() {
+    let envelope = sync_scope(User, || {
+        Envelope::new(false) // error: Tenant
+    });
+    context_runtime::scope(Tenant, envelope.open_async(|_| load())).await;
+}
+
+#[test]
+#[should_panic]
+fn a_sender_leaves_the_type_out() {
+    let (queue, jobs) = mpsc::channel::<Envelope<f32>>();
+    let worker = thread::spawn(move || jobs.recv().unwrap().open(|_| tenant()));
+    let whole = sync_scope(Tenant, || Envelope::new(0.0));
+    queue.send(whole.only::<(User,)>()).unwrap(); // error: Tenant
+    worker.join().unwrap();
+}
+
+#[test]
+#[should_panic = "missing context"]
+fn a_sender_takes_the_type_out() {
+    let whole = sync_scope(Tenant, || Envelope::new(0.0_f64));
+    let smaller = whole.without::<Tenant>(); // error: Tenant
+    smaller.open(|_| tenant());
+}
+
+#[test]
+#[should_panic = "missing context"]
+fn a_job_has_no_deadline() {
+    let envelope = sync_scope(Deadline::after(Duration::ZERO), || {
+        Envelope::new("job") // error: Deadline
+    });
+    envelope.open(|_| read::<Deadline>());
+}
+
+#[test]
+#[should_panic = "missing context"]
+fn a_decoded_job_has_its_codecs_types() {
+    struct Shard;
+    let codec = BaggageCodec::new().value("tenant", |_: &Tenant| 1, |_| Some(Tenant));
+    let codec = codec.optional("shard", |_: &Shard| 1, |_| Some(Shard));
+    codec.decode("tenant=1").unwrap().run(tenant);
+    codec.decode("tenant=1,shard=1").unwrap().run(read::<Shard>); // warning: Shard
+    codec.decode("tenant=1").unwrap().run(read::<User>); // error: User
 }

@@ -1,10 +1,13 @@
 //! What code sees, and when values are freed. One binary, so that checkers build it once.
 
 mod covering;
+mod deadlines;
+mod envelopes;
 mod hidden_items;
 mod lifetime;
 mod node_scopes;
 mod node_tasks;
+mod owned;
 mod python;
 mod races;
 mod reentry;

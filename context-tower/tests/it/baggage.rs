@@ -218,3 +218,60 @@ fn a_key_that_is_no_token_is_refused() {
 fn a_repeated_key_is_refused() {
     let _ = trusting().trust("tenant", |_| Some(()));
 }
+
+/// What a handler beneath `layers` would send if it forwarded its headers, with and without ours.
+async fn forwarded(layers: &[AcceptLayer], baggage: &[&str]) -> (Snapshot, String) {
+    let show = async |headers: HeaderMap| {
+        let mut ours = headers.clone();
+        PropagateLayer::new().inject(&mut ours);
+        format!("{:?} {:?}", headers.get("baggage"), ours.get("baggage"))
+    };
+    let app = layers
+        .iter()
+        .fold(Router::new().route("/", get(show)), |app, layer| app.layer(layer.clone()));
+    let headers = Vec::from_iter(baggage.iter().map(|line| ("baggage", *line)));
+    let response = app.oneshot(get_with("/", &headers)).await.unwrap();
+    (carried_context(response.extensions()).unwrap(), text(response).await)
+}
+
+#[tokio::test]
+async fn a_trusted_key_ends_here_however_it_is_written_or_forwarded() {
+    let only_x = r#"Some("x=1") Some("x=1")"#;
+    for sent in ["tenant=acme", "TENANT=acme", "%74enant=acme", "tenant=a b", "tenant=banned"] {
+        assert_eq!(forwarded(&[trusting()], &["x=1", sent]).await.1, only_x, "{sent}");
+    }
+    let oversized = format!("tenant=acme,x={}", "1".repeat(9_000));
+    assert_eq!(forwarded(&[trusting()], &[&oversized]).await.1, "None None");
+}
+
+#[tokio::test]
+async fn stacked_layers_each_get_their_keys_and_pass_on_none() {
+    let users = AcceptLayer::new().trust("user", |id| id.parse::<u64>().ok());
+    let lengths = AcceptLayer::new().trust("tenant", |name| Some(name.len()));
+    let mut layers = [trusting(), AcceptLayer::new(), users, lengths];
+    for _ in 0..layers.len() {
+        let (context, sent) = forwarded(&layers, &["tenant=acme,user=7,x=1"]).await;
+        assert_eq!(sent, r#"Some("x=1") Some("x=1")"#);
+        assert_eq!(context.get::<Tenant>().unwrap().0, "acme");
+        assert_eq!((*context.get::<u64>().unwrap(), *context.get::<usize>().unwrap()), (7, 4));
+        layers.rotate_left(1);
+    }
+}
+
+#[tokio::test]
+async fn a_raw_backslash_is_read_and_passed_on_escaped() {
+    let (context, sent) = forwarded(&[trusting()], &[r"tenant=a\b,x=c\d"]).await;
+    assert_eq!(context.get::<Tenant>().unwrap().0, r"a\b");
+    assert_eq!(sent, r#"Some("x=c%5Cd") Some("x=c%5Cd")"#);
+}
+
+#[tokio::test]
+async fn a_long_tracestate_loses_its_last_long_entries() {
+    let mut entries = Vec::from_iter((0..31).map(|n| format!("k{n:022}={}", "v".repeat(256))));
+    entries.push("short=1".into());
+    let (first, second) = (entries[..9].join(" , "), entries[9..].join(","));
+    let headers = [("traceparent", TRACEPARENT), ("tracestate", &first), ("tracestate", &second)];
+    let context = receive(AcceptLayer::new(), header_map(&headers)).await;
+    entries.drain(29..31);
+    assert_eq!(context.run(|| injected(HeaderMap::new()))["tracestate"], entries.join(","));
+}

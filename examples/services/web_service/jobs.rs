@@ -15,7 +15,7 @@ pub fn start_worker() -> Queue {
     let (queue, mut jobs): (Queue, _) = mpsc::channel(CAPACITY);
     tokio::spawn(async move {
         while let Some(job) = jobs.recv().await {
-            job.open(count_words).await;
+            job.open_async(count_words).await;
             tracing::info!(waiting = jobs.len(), "worker free");
         }
     });

@@ -1,0 +1,47 @@
+//! The `orders` example, whole and with each of its layers deleted.
+
+use std::fs;
+
+use crate::support::{Project, Run, is_error, types_in, workspace};
+
+/// It has the example's sources and dependencies.
+fn copy_of_the_example() -> Project {
+    let (project, example) = (Project::new("orders"), workspace().join("examples/orders"));
+    for file in fs::read_dir(example.join("src")).unwrap().map(|entry| entry.unwrap().path()) {
+        let name = file.file_name().unwrap().to_str().unwrap();
+        project.write(&format!("src/{name}"), &fs::read_to_string(&file).unwrap());
+    }
+    let manifest = fs::read_to_string(example.join("Cargo.toml")).unwrap();
+    let lines = manifest.lines().skip_while(|line| *line != "[dependencies]").skip(1);
+    let by_path = lines.take_while(|line| !line.is_empty()).map(|line| {
+        let name = line.split([' ', '.']).next().unwrap();
+        let path = format!("path = {:?}", workspace().join(name));
+        line.replace(".workspace = true", &format!(" = {{ {path} }}"))
+            .replace("workspace = true", &path)
+    });
+    project.depend_on(&Vec::from_iter(by_path).join("\n"));
+    project
+}
+
+#[test]
+fn it_passes_and_fails_without_any_one_layer() {
+    let project = copy_of_the_example();
+    let check = || Run::of(project.cargo().args(["context", "check", "--message-format=json"]));
+    let whole = check();
+    whole.assert(0, "Searched 1 program");
+    assert!(whole.messages().is_empty(), "{}", whole.stdout);
+
+    let source = fs::read_to_string(project.0.join("src/lib.rs")).unwrap();
+    let layers = source.lines().filter(|line| line.trim().starts_with(".layer("));
+    let missing = layers.map(|layer| {
+        project.write("src/lib.rs", &source.replace(layer, ""));
+        let run = check();
+        run.assert(1, "Searched 1 program");
+        let messages = run.messages();
+        let errors = messages.iter().filter(|record| is_error(&record.message));
+        let mut types = Vec::from_iter(errors.flat_map(|record| types_in(&record.message)));
+        types.dedup();
+        types.join(", ")
+    });
+    assert_eq!(Vec::from_iter(missing), ["Owned<Work>", "Tenant", "User", "Deadline", "RequestId"]);
+}

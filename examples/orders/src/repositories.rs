@@ -1,0 +1,51 @@
+//! The leaves that run SQL, each for the request's tenant and in its transaction.
+
+use async_trait::async_trait;
+use context_runtime::{Owned, context, with_context};
+
+use crate::Result;
+use crate::auth::{Tenant, User};
+use crate::work::Work;
+
+#[async_trait]
+pub trait Orders: Send + Sync {
+    async fn insert(&self, item: &str) -> Result<()>;
+    async fn items(&self) -> Result<Vec<String>>;
+}
+
+#[async_trait]
+pub trait Coupons: Send + Sync {
+    /// Returns how many are left, which may be fewer than none.
+    async fn take_one(&self) -> Result<i64>;
+}
+
+pub struct Sql;
+
+#[with_context(Tenant, Owned<Work>, check = runtime)]
+#[async_trait]
+impl Orders for Sql {
+    #[with_context(User, check = runtime)]
+    async fn insert(&self, item: &str) -> Result<()> {
+        let (tenant, user) = (context!(Tenant), context!(User));
+        let query = sqlx::query("INSERT INTO orders VALUES ($1, $2, $3)");
+        let mut work = context!(Owned<Work>).lock().await?;
+        query.bind(&tenant.0).bind(&user.name).bind(item).execute(&mut *work.tx).await?;
+        Ok(())
+    }
+
+    async fn items(&self, #[context] tenant: &Tenant) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar("SELECT item FROM orders WHERE tenant = $1 ORDER BY item");
+        let mut work = context!(Owned<Work>).lock().await?;
+        Ok(query.bind(&tenant.0).fetch_all(&mut *work.tx).await?)
+    }
+}
+
+#[with_context(Tenant, Owned<Work>, check = runtime)]
+#[async_trait]
+impl Coupons for Sql {
+    async fn take_one(&self, #[context] tenant: &Tenant) -> Result<i64> {
+        let sql = "UPDATE coupons SET unused = unused - 1 WHERE tenant = $1 RETURNING unused";
+        let mut work = context!(Owned<Work>).lock().await?;
+        Ok(sqlx::query_scalar(sql).bind(&tenant.0).fetch_one(&mut *work.tx).await?)
+    }
+}

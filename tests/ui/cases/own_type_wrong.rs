@@ -1,0 +1,34 @@
+// error: this `own` is a `Tx`, but it reads like a `Pool`
+// error: missing context `Tx`
+// error: missing context `Owned<Tx>`
+use context_runtime::{Owned, entry_context, with_context};
+
+struct Tx;
+struct Pool;
+
+impl Pool {
+    fn begin() -> Tx {
+        Tx
+    }
+}
+
+#[entry_context(own = Pool::begin())]
+fn guessed() {}
+
+#[with_context(Tx)]
+fn wants_the_value() {}
+
+#[with_context(Owned<Tx>)]
+fn wants_the_handle() {}
+
+#[entry_context(own = Tx)]
+fn owns() {
+    wants_the_value();
+}
+
+#[entry_context(init = Tx)]
+fn installs() {
+    wants_the_handle();
+}
+
+fn main() {}
