@@ -19,14 +19,14 @@ async fn name(_: Request<Body>) -> Result<Response<String>, BoxError> {
 
 #[tokio::test(start_paused = true)]
 async fn a_rate_limit_holds_beneath_either_kind_of_builder() {
-    let limit = ServiceBuilder::new().rate_limit(2, Duration::from_secs(1));
+    let limit = || ServiceBuilder::new().rate_limit(2, Duration::from_secs(1));
     let beneath_async = ServiceBuilder::new().buffer(16).layer(user_layer());
     let beneath_async =
-        beneath_async.service(limit.service_fn(name)).map_response(|it| it.map(Body::new));
+        beneath_async.service(limit().service_fn(name)).map_response(|it| it.map(Body::new));
     let beneath_sync =
         ServiceBuilder::new().layer(user_layer()).buffer(16).layer(ContextLayer::restore());
     let beneath_sync =
-        beneath_sync.service(limit.service_fn(name)).map_response(|it| it.map(Body::new));
+        beneath_sync.service(limit().service_fn(name)).map_response(|it| it.map(Body::new));
 
     for service in [beneath_async.boxed_clone(), beneath_sync.boxed_clone()] {
         let start = Instant::now();
