@@ -23,21 +23,35 @@
 //! Both layers write one line for each event, and escape messages and values, so that text from a
 //! user can't pass for another line or field.
 //!
+//! | To | Use |
+//! |---|---|
+//! | Keep one of `tracing-subscriber`'s formats as it is, and add the fields | [`ContextFields::add_to`] |
+//! | Give the fields to another layer, an exporter or an error reporter | [`ContextFields::current`] |
+//!
 //! # Features
 //!
-//! Both are on by default.
-//!
-//! - `json`: JSON lines.
-//! - `log`: a subscriber's `init` also collects records from the `log` crate.
+//! - `json` (default): JSON lines.
+//! - `log` (default): a subscriber's `init` also collects records from the `log` crate.
+//! - `pretty`: `add_to` takes the pretty format. This turns on `tracing-subscriber`'s colours.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod colours;
+mod escape;
 mod fields;
 #[cfg(feature = "json")]
 mod json;
+mod scratch;
+mod stock;
 mod text;
 
 pub use fields::ContextFields;
 #[cfg(feature = "json")]
 pub use json::JsonFormat;
+pub use stock::{StockFormat, WithContextFields};
 pub use text::{TextFields, TextFormat};
+
+/// The bridge from the `log` crate gives every event this target, and puts the real one in a field.
+fn is_from_log(event: &tracing_core::Event<'_>) -> bool {
+    event.metadata().target() == "log"
+}
