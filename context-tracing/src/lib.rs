@@ -27,6 +27,7 @@
 //! |---|---|
 //! | Keep one of `tracing-subscriber`'s formats as it is, and add the fields | [`ContextFields::add_to`] |
 //! | Give the fields to another layer, an exporter or an error reporter | [`ContextFields::current`] |
+//! | Keep the current span in tasks and jobs that inherit the context | [`carry_spans`] |
 //!
 //! # Features
 //!
@@ -42,12 +43,14 @@ mod fields;
 #[cfg(feature = "json")]
 mod json;
 mod scratch;
+mod spans;
 mod stock;
 mod text;
 
 pub use fields::ContextFields;
 #[cfg(feature = "json")]
 pub use json::JsonFormat;
+pub use spans::carry_spans;
 pub use stock::{StockFormat, WithContextFields};
 pub use text::{TextFields, TextFormat};
 

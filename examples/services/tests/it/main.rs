@@ -1,5 +1,6 @@
 //! The smaller examples hold their own tests.
 
 mod open_telemetry;
+mod sentry;
 mod server;
 mod web_service;
