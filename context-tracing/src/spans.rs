@@ -1,6 +1,9 @@
 //! Spans that follow the context into tasks and jobs.
 
+use std::iter;
+
 use tracing::Span;
+use tracing::span::EnteredSpan;
 
 /// Has every task and job that inherits the context run in the span that was current where it was
 /// spawned or put in an [`Envelope`](context_runtime::Envelope). With `tracing-opentelemetry`, it
@@ -8,9 +11,11 @@ use tracing::Span;
 ///
 /// Call it at start-up. It holds for the whole process, and a second call does nothing.
 ///
+/// The work runs in that span alone, or in none if there was none. Any others that its thread has
+/// entered, such as a worker's, are exited for the length of each poll or call.
+///
 /// A span stays open until the last work that has it is dropped, so start work that outlives its
-/// request under [`detached`](context_runtime::detached). Work from outside any span stays in
-/// whichever span is current where it runs.
+/// request under [`detached`](context_runtime::detached).
 ///
 /// ```
 /// use context_runtime::Envelope;
@@ -25,8 +30,48 @@ use tracing::Span;
 /// assert_eq!(worker.join().unwrap(), request);
 /// ```
 pub fn carry_spans() {
-    // The runtime carries each type once, and a program may carry a `Span` of its own choosing.
-    struct Current(Span);
+    context_runtime::carry_thread_local(|| Carried(Span::current()), Carried::enter);
+}
 
-    context_runtime::carry_thread_local(|| Current(Span::current()), |span| span.0.clone().entered());
+/// The runtime carries each type once, and a program may carry a `Span` of its own choosing.
+struct Carried(Span);
+
+impl Carried {
+    /// The guards are dropped from the left, so this span is exited before the others come back.
+    fn enter(&self) -> Option<(EnteredSpan, SetAside)> {
+        if Span::current() == self.0 {
+            return None;
+        }
+        let others = SetAside::all();
+        Some((self.0.clone().entered(), others))
+    }
+}
+
+/// The spans that a thread had entered, innermost first. It enters them again when this is dropped.
+///
+/// A pool runs one request's job in the middle of another's, and entering the job's span on top
+/// would not hide the other's. That one would stay current if the job has no span, if a layer
+/// filters the job's span out, or if the thread has already entered it further down.
+struct SetAside(Vec<Span>);
+
+/// Ends the search under a subscriber whose current span never changes.
+const MOST_SPANS: usize = 4096;
+
+impl SetAside {
+    fn all() -> Self {
+        let exit_innermost = || {
+            let span = Span::current();
+            span.with_subscriber(|(id, subscriber)| subscriber.exit(id))?;
+            Some(span)
+        };
+        Self(iter::from_fn(exit_innermost).take(MOST_SPANS).collect())
+    }
+}
+
+impl Drop for SetAside {
+    fn drop(&mut self) {
+        for span in self.0.iter().rev() {
+            span.with_subscriber(|(id, subscriber)| subscriber.enter(id));
+        }
+    }
 }

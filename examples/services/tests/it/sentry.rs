@@ -34,7 +34,8 @@ async fn handle(number: u8) {
         configure_scope(|scope| scope.set_tag("order", "only in this task"));
     });
     task.await.unwrap();
-    let job = tokio::task::spawn_blocking(move || capture_message(&number.to_string(), Level::Info));
+    let job =
+        tokio::task::spawn_blocking(move || capture_message(&number.to_string(), Level::Info));
     job.await.unwrap();
 }
 
