@@ -46,6 +46,7 @@ mod scratch;
 mod spans;
 mod stock;
 mod text;
+mod unused;
 
 pub use fields::ContextFields;
 #[cfg(feature = "json")]

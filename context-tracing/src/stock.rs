@@ -1,6 +1,7 @@
 //! The context's fields on `tracing-subscriber`'s own formats.
 
 use std::fmt::{self, Debug};
+use std::sync::Arc;
 
 use tracing_core::{Event, Subscriber};
 use tracing_subscriber::fmt::format::{self, Format, Full, Writer};
@@ -12,6 +13,7 @@ use self::sealed::Append;
 use crate::ContextFields;
 use crate::colours::Colours;
 use crate::scratch::with_scratch;
+use crate::unused::WarnIfUnused;
 
 impl ContextFields {
     /// Adds the fields to one of `tracing-subscriber`'s formats, and leaves the rest of what it
@@ -42,7 +44,11 @@ impl ContextFields {
     /// ```
     #[must_use]
     pub fn add_to<F: StockFormat, T: Clone>(self, format: Format<F, T>) -> WithContextFields<F, T> {
-        WithContextFields { fields: self, format: Colours::new(format) }
+        WithContextFields {
+            warning: WarnIfUnused::new(&self),
+            fields: self,
+            format: Colours::new(format),
+        }
     }
 }
 
@@ -57,6 +63,7 @@ impl ContextFields {
 #[derive(Clone, Debug)]
 pub struct WithContextFields<F = Full, T = SystemTime> {
     fields: ContextFields,
+    warning: Arc<WarnIfUnused>,
     format: Colours<F, T>,
 }
 
@@ -73,6 +80,7 @@ where
         mut writer: Writer<'_>,
         event: &Event<'_>,
     ) -> fmt::Result {
+        self.warning.mark_used();
         with_scratch(|line| {
             self.format.like(&writer).format_event(context, Writer::new(line), event)?;
             line.truncate(line.strip_suffix('\n').unwrap_or(line).len());

@@ -5,6 +5,7 @@ mod flat;
 
 use std::fmt::{self, Write};
 use std::mem;
+use std::sync::Arc;
 
 use tracing_core::{Event, Subscriber};
 use tracing_subscriber::fmt::format::{Format, Json, JsonFields, Writer};
@@ -16,6 +17,7 @@ pub(crate) use self::clashes::Protect;
 use crate::ContextFields;
 use crate::escape::{is_disruptive, write_escaped};
 use crate::scratch::with_scratch;
+use crate::unused::WarnIfUnused;
 
 impl ContextFields {
     /// A layer that writes a JSON object on each line of standard output. `timestamp`, `level`,
@@ -25,8 +27,8 @@ impl ContextFields {
     /// If the line already has a key, such as `level` or a context field that is present, an
     /// event's field of that name moves to `event.<name>`.
     ///
-    /// Calling the layer's `event_format` replaces the format that adds the fields. For another
-    /// format, use [`add_to`](Self::add_to).
+    /// Calling the layer's `event_format` replaces the format that adds the fields, which then
+    /// warns on standard error. For another format, use [`add_to`](Self::add_to).
     ///
     /// ```
     /// # use context_tracing::ContextFields;
@@ -61,7 +63,9 @@ impl ContextFields {
         S: Subscriber + for<'a> LookupSpan<'a>,
         T: FormatTime + 'static,
     {
-        Layer::new().json().event_format(JsonFormat { fields: self, format, is_default: false })
+        let warning = WarnIfUnused::new(&self);
+        let format = JsonFormat { fields: self, warning, format, is_default: false };
+        Layer::new().json().event_format(format)
     }
 
     /// Adds the fields that are present to the object on `line`, which is that of `event`, and
@@ -97,6 +101,7 @@ impl ContextFields {
 #[derive(Clone, Debug)]
 pub struct JsonFormat<T = SystemTime> {
     fields: ContextFields,
+    warning: Arc<WarnIfUnused>,
     format: Format<Json, T>,
     /// Whether `format` is the one whose lines `flat` writes faster.
     is_default: bool,
@@ -113,6 +118,7 @@ where
         mut writer: Writer<'_>,
         event: &Event<'_>,
     ) -> fmt::Result {
+        self.warning.mark_used();
         with_scratch(|line| {
             // Only the stock format knows the real target of a record from the `log` crate.
             if self.is_default && !crate::is_from_log(event) {

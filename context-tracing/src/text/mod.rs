@@ -4,6 +4,7 @@ mod names;
 mod values;
 
 use std::fmt::{self, Write};
+use std::sync::Arc;
 
 use tracing_core::{Event, Subscriber};
 use tracing_subscriber::fmt::format::{Format, Full, Writer};
@@ -17,13 +18,14 @@ use crate::ContextFields;
 use crate::colours::Colours;
 use crate::escape::{Quoted, is_disruptive, rust_escape, write_escaped};
 use crate::scratch::with_scratch;
+use crate::unused::WarnIfUnused;
 
 impl ContextFields {
     /// A layer that writes `tracing-subscriber`'s usual lines to standard output, each ending in
     /// the context's fields as `name="value"`.
     ///
-    /// Calling the layer's `event_format` replaces the format that adds the fields. For another
-    /// format, use [`add_to`](Self::add_to).
+    /// Calling the layer's `event_format` replaces the format that adds the fields, which then
+    /// warns on standard error. For another format, use [`add_to`](Self::add_to).
     ///
     /// ```
     /// # use context_tracing::ContextFields;
@@ -53,7 +55,8 @@ impl ContextFields {
         S: Subscriber + for<'a> LookupSpan<'a>,
         T: FormatTime + Clone + 'static,
     {
-        let format = TextFormat { fields: self, format: Colours::new(format) };
+        let warning = WarnIfUnused::new(&self);
+        let format = TextFormat { fields: self, warning, format: Colours::new(format) };
         Layer::new().fmt_fields(TextFields).event_format(format)
     }
 
@@ -74,6 +77,7 @@ impl ContextFields {
 #[derive(Clone, Debug)]
 pub struct TextFormat<T = SystemTime> {
     fields: ContextFields,
+    warning: Arc<WarnIfUnused>,
     format: Colours<Full, T>,
 }
 
@@ -88,6 +92,7 @@ where
         mut writer: Writer<'_>,
         event: &Event<'_>,
     ) -> fmt::Result {
+        self.warning.mark_used();
         with_scratch(|line| {
             let mut quoting = QuotingNames::new(line, context, event);
             self.format.like(&writer).format_event(context, Writer::new(&mut quoting), event)?;

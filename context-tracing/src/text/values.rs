@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::fmt::{self, Write};
-use std::mem;
+use std::{iter, mem};
 
 use tracing_core::field::{Field, Visit};
 use tracing_subscriber::field::RecordFields;
@@ -85,8 +85,16 @@ impl Visit for Escaping<'_> {
     }
 
     fn record_error(&mut self, field: &Field, error: &(dyn Error + 'static)) {
-        let chain = std::iter::successors(Some(error), |&error| error.source());
-        let chain: Vec<String> = chain.map(ToString::to_string).collect();
-        self.record_str(field, &chain.join(": "));
+        self.record(field, format_args!("{}", WithSources(error)), true);
+    }
+}
+
+struct WithSources<'a>(&'a dyn Error);
+
+impl fmt::Display for WithSources<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0)?;
+        let mut sources = iter::successors(self.0.source(), |&error| error.source());
+        sources.try_for_each(|source| write!(f, ": {source}"))
     }
 }
