@@ -1,6 +1,6 @@
 //! Which characters a log line must not hold as they are, and how text shows them.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Write};
 
 /// Whether `character` could break a line, drive a terminal, reorder the text around it, or be
 /// hidden in it.
@@ -18,6 +18,16 @@ pub(crate) fn is_disruptive(character: char) -> bool {
             // Invisible, and part of no script's spelling.
             | '\u{2060}'..='\u{2064}' | '\u{206a}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}'
         )
+}
+
+/// Whether `text` is all printable ASCII, and has none of the bytes in `special`.
+///
+/// Most text is, and then need not be read one character at a time. With no early exit, the
+/// compiler tests many bytes at once.
+#[inline]
+pub(crate) fn is_plain<const N: usize>(text: &str, special: [u8; N]) -> bool {
+    let is_plain = |byte| matches!(byte, b' '..=b'~') & special.iter().all(|&it| it != byte);
+    text.bytes().fold(true, |so_far, byte| so_far & is_plain(byte))
 }
 
 /// Writes `text`, with `escape` of each character that `must_escape` picks by its offset.
@@ -44,18 +54,18 @@ pub(crate) fn rust_escape(out: &mut impl Write, character: char) -> fmt::Result 
     }
 }
 
-/// Shows text as a Rust string literal.
-pub(crate) struct Quoted<'a>(pub(crate) &'a str);
-
-impl Display for Quoted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
-        write_escaped(f, self.0, |_, c| matches!(c, '"' | '\\') || is_disruptive(c), rust_escape)?;
-        f.write_char('"')
+/// Writes `text` as a Rust string literal.
+pub(crate) fn write_quoted(out: &mut impl Write, text: &str) -> fmt::Result {
+    out.write_char('"')?;
+    if is_plain(text, *b"\"\\") {
+        out.write_str(text)?;
+    } else {
+        write_escaped(out, text, |_, c| matches!(c, '"' | '\\') || is_disruptive(c), rust_escape)?;
     }
+    out.write_char('"')
 }
 
 /// Whether `text`, written with no quotes, could pass for a field or disrupt the line.
 pub(crate) fn has_syntax(text: &str) -> bool {
-    text.chars().any(|c| matches!(c, '=' | '"') || is_disruptive(c))
+    !is_plain(text, *b"=\"") && text.chars().any(|c| matches!(c, '=' | '"') || is_disruptive(c))
 }

@@ -134,7 +134,8 @@ impl Append for format::Pretty {
         let start = lines.len();
         fields.try_for_each(|name, text| {
             let before = if lines.len() == start { "    with" } else { "," };
-            write!(lines, "{before} {name}: {}", crate::escape::Quoted(text))
+            write!(lines, "{before} {name}: ")?;
+            crate::escape::write_quoted(lines, text)
         })?;
         if lines.len() > start {
             lines.push('\n');

@@ -2,12 +2,15 @@
 //!
 //! Of two members with one key, most readers keep the last and some refuse the line.
 
+use std::mem;
+
 use serde_json::Deserializer;
 use serde_json::value::RawValue;
 use tracing_core::Event;
 
 use crate::ContextFields;
 use crate::fields::RESERVED;
+use crate::scratch::with_scratch;
 
 /// The keys that an event's field may not repeat.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,15 +40,20 @@ pub(super) fn settle(
     let may_clash = names().any(is_context)
         || names().chain(fields.names()).any(|name| name.ends_with(".sources"))
         || (protect == Protect::EveryKey && names().enumerate().any(may_repeat));
-    if may_clash {
-        *line = with_unique_keys(line, protect, &|key| match protect {
-            _ if is_context(key) => Keeper::Last,
-            Protect::ContextFields => Keeper::All,
-            Protect::EveryKey if RESERVED.contains(&key) && !LEADING.contains(&key) => Keeper::Last,
-            Protect::EveryKey => Keeper::First,
-        })?;
+    if !may_clash {
+        return Some(());
     }
-    Some(())
+    let keeper = |key: &str| match protect {
+        _ if is_context(key) => Keeper::Last,
+        Protect::ContextFields => Keeper::All,
+        Protect::EveryKey if RESERVED.contains(&key) && !LEADING.contains(&key) => Keeper::Last,
+        Protect::EveryKey => Keeper::First,
+    };
+    with_scratch(|settled| {
+        write_with_unique_keys(settled, line, protect, &keeper)?;
+        mem::swap(line, settled);
+        Some(())
+    })
 }
 
 /// Which of the members that share a key keeps it.
@@ -55,41 +63,51 @@ enum Keeper {
     All,
 }
 
-fn with_unique_keys(
+fn write_with_unique_keys(
+    out: &mut String,
     object: &str,
     protect: Protect,
     keeper: &dyn Fn(&str) -> Keeper,
-) -> Option<String> {
+) -> Option<()> {
     let members = members(object)?;
-    let mut taken: Vec<String> = members.iter().map(|(key, _)| key.to_string()).collect();
-    let mut written = Vec::new();
+    let mut new_keys = Vec::new();
+    out.push('{');
     for (index, &(key, value)) in members.iter().enumerate() {
         let rivals = match keeper(key) {
             Keeper::First => &members[..index],
             Keeper::Last => &members[index + 1..],
             Keeper::All => &[],
         };
-        let mut key = key.to_owned();
-        if rivals.iter().any(|(rival, _)| *rival == key) {
-            while taken.contains(&key) {
+        out.push_str(if index == 0 { "\"" } else { ",\"" });
+        if has_key(rivals, key) {
+            let mut key = key.to_owned();
+            while has_key(&members, &key) || new_keys.contains(&key) {
                 key.insert_str(0, "event.");
             }
-            taken.push(key.clone());
-        }
-        // A format that does not flatten has the message and the event's fields in here.
-        let value = if key == "fields" && value.starts_with('{') && protect == Protect::EveryKey {
-            &with_unique_keys(value, protect, &|_| Keeper::First)?
+            out.push_str(&key);
+            new_keys.push(key);
         } else {
-            value
-        };
-        written.push(format!("\"{key}\":{value}"));
+            out.push_str(key);
+        }
+        out.push_str("\":");
+        // A format that does not flatten has the message and the event's fields in here.
+        if key == "fields" && value.starts_with('{') && protect == Protect::EveryKey {
+            write_with_unique_keys(out, value, protect, &|_| Keeper::First)?;
+        } else {
+            out.push_str(value);
+        }
     }
-    Some(format!("{{{}}}", written.join(",")))
+    out.push('}');
+    Some(())
+}
+
+fn has_key(members: &[(&str, &str)], key: &str) -> bool {
+    members.iter().any(|(known, _)| *known == key)
 }
 
 /// Each key, less its quotes, and each value, as they are written. A map would lose the repeats.
 fn members(object: &str) -> Option<Vec<(&str, &str)>> {
-    let (mut rest, mut members) = (object, Vec::new());
+    let (mut rest, mut members) = (object, Vec::with_capacity(16));
     // Skips one of `{`, `:` and `,`, and reads what follows.
     let mut next = || {
         rest = rest.strip_prefix(['{', ':', ','])?;

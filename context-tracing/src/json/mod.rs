@@ -15,7 +15,7 @@ use tracing_subscriber::registry::LookupSpan;
 
 pub(crate) use self::clashes::Protect;
 use crate::ContextFields;
-use crate::escape::{is_disruptive, write_escaped};
+use crate::escape::{is_disruptive, is_plain, write_escaped};
 use crate::scratch::with_scratch;
 use crate::unused::WarnIfUnused;
 
@@ -158,8 +158,7 @@ fn start_member(object: &mut Vec<u8>, key: &str) {
 /// a terminal acts.
 fn escape_from(line: &mut String, start: usize) -> fmt::Result {
     let json = &line[start..];
-    // `serde_json` has escaped ASCII's other controls. The first test is only there for speed.
-    if (json.is_ascii() && !json.contains('\x7f')) || !json.contains(is_disruptive) {
+    if is_plain(json, []) || !json.contains(is_disruptive) {
         return Ok(());
     }
     let json = line.split_off(start);

@@ -3,7 +3,7 @@
 mod names;
 mod values;
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::sync::Arc;
 
 use tracing_core::{Event, Subscriber};
@@ -16,7 +16,7 @@ use self::names::QuotingNames;
 pub use self::values::TextFields;
 use crate::ContextFields;
 use crate::colours::Colours;
-use crate::escape::{Quoted, is_disruptive, rust_escape, write_escaped};
+use crate::escape::{is_disruptive, is_plain, rust_escape, write_escaped, write_quoted};
 use crate::scratch::with_scratch;
 use crate::unused::WarnIfUnused;
 
@@ -62,7 +62,10 @@ impl ContextFields {
 
     /// Adds ` name="value"` to `line` for each field that is present.
     pub(crate) fn append_text(&self, line: &mut String) -> fmt::Result {
-        self.try_for_each(|name, text| write!(line, " {name}={}", Quoted(text)))
+        self.try_for_each(|name, text| {
+            line.extend([" ", name, "="]);
+            write_quoted(line, text)
+        })
     }
 }
 
@@ -106,7 +109,11 @@ where
 /// Escapes what the rest let through, such as a line break in a thread's name or from a timer.
 fn write_as_one_line(writer: &mut Writer<'_>, line: &str) -> fmt::Result {
     let must_escape = |at: usize, c| is_disruptive(c) && !starts_with_colour(&line[at..]);
-    write_escaped(writer, line, must_escape, rust_escape)?;
+    if is_plain(line, []) {
+        writer.write_str(line)?;
+    } else {
+        write_escaped(writer, line, must_escape, rust_escape)?;
+    }
     writer.write_char('\n')
 }
 

@@ -11,7 +11,7 @@ use tracing_subscriber::fmt::FmtContext;
 use tracing_subscriber::registry::LookupSpan;
 
 use super::TextFields;
-use crate::escape::{Quoted, has_syntax};
+use crate::escape::{has_syntax, write_quoted};
 
 /// A line for the stock format to write to, which quotes those names that need it.
 pub(super) struct QuotingNames<'a> {
@@ -59,7 +59,7 @@ impl Visit for QuotingNames<'_> {
 impl Write for QuotingNames<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         if self.to_quote.iter().any(|&name| ptr::eq(name, text)) {
-            write!(self.line, "{}", Quoted(text))
+            write_quoted(self.line, text)
         } else {
             self.line.write_str(text)
         }

@@ -9,7 +9,7 @@ use tracing_subscriber::field::RecordFields;
 use tracing_subscriber::fmt::FormatFields;
 use tracing_subscriber::fmt::format::Writer;
 
-use crate::escape::{Quoted, has_syntax};
+use crate::escape::{has_syntax, write_quoted};
 use crate::scratch::with_scratch;
 
 /// The field format of [`ContextFields::text`](crate::ContextFields::text), for an event's
@@ -71,7 +71,7 @@ impl Escaping<'_> {
     }
 
     fn write_text(&mut self, text: &str, quoted: bool) -> fmt::Result {
-        if quoted { write!(self.writer, "{}", Quoted(text)) } else { self.writer.write_str(text) }
+        if quoted { write_quoted(&mut self.writer, text) } else { self.writer.write_str(text) }
     }
 }
 

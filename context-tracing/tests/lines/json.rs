@@ -163,18 +163,5 @@ fn a_format_that_does_not_flatten_keeps_its_message_too() {
 
 #[test]
 fn a_line_allocates_nothing_once_the_thread_has_logged() {
-    let fields = fields().field_ref("tenant", |tenant: &String| tenant);
-    let layer = fields.json().with_writer(io::sink);
-    let _subscribed = tracing_subscriber::registry().with(layer).set_default();
-    let log = || tracing::info!(rows = 3, table = %"users", "saved {}", "नमस्ते");
-    let allocations = || {
-        log();
-        allocation_counter::measure(log).count_total
-    };
-    sync_scope(User("ada"), || {
-        sync_scope(String::from("acme"), || {
-            assert_eq!(allocations(), 0);
-            assert_eq!(tracing::info_span!("job", n = 1).in_scope(allocations), 0);
-        });
-    });
+    assert_no_allocations(|fields| fields.json().with_writer(io::sink));
 }

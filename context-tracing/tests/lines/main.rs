@@ -78,6 +78,24 @@ fn log_samples() {
     });
 }
 
+/// Checks a line with every kind of field, once the thread has its buffers.
+fn assert_no_allocations<L: Layer<Registry> + Send + Sync>(layer: fn(ContextFields) -> L) {
+    let layer = layer(fields().field_ref("tenant", |tenant: &String| tenant));
+    let _subscribed = tracing_subscriber::registry().with(layer).set_default();
+    let error: &dyn std::error::Error = &Save(io::Error::other("disk full"));
+    let log = || tracing::info!(rows = 3, table = %"users", error, "saved {}", "नमस्ते");
+    let allocations = || {
+        log();
+        allocation_counter::measure(log).count_total
+    };
+    sync_scope(User("ada"), || {
+        sync_scope(String::from("acme"), || {
+            assert_eq!(allocations(), 0);
+            assert_eq!(tracing::info_span!("job", n = 1).in_scope(allocations), 0);
+        });
+    });
+}
+
 #[derive(Debug)]
 struct Save(io::Error);
 

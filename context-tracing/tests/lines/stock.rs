@@ -96,3 +96,8 @@ fn flattened_json_changes_only_a_key_that_the_context_has() {
     );
     assert_eq!(events, [expected]);
 }
+
+#[test]
+fn adding_to_a_text_format_allocates_nothing() {
+    assert_no_allocations(|it| layer().event_format(it.add_to(format())).with_writer(io::sink));
+}

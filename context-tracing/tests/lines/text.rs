@@ -146,3 +146,19 @@ fn a_threads_name_cannot_start_a_line() {
     let text = thread.unwrap().join().unwrap();
     assert!(text.contains(r"a\nb\u{1b}[2J") && text.lines().count() == 1, "{text}");
 }
+
+#[test]
+fn a_line_allocates_nothing_once_the_thread_has_logged() {
+    assert_no_allocations(|fields| fields.text().with_ansi(false).with_writer(io::sink));
+    assert_no_allocations(|fields| fields.text().with_ansi(true).with_writer(io::sink));
+}
+
+#[test]
+fn every_ascii_control_is_escaped_in_text_that_is_otherwise_plain() {
+    let fields = || ContextFields::new().field_ref("name", |name: &String| name);
+    for control in (0..=127).map(char::from).filter(char::is_ascii_control) {
+        let value = format!("a{control}b");
+        let text = text_of(fields(), || sync_scope(value.clone(), || tracing::info!("{value}")));
+        assert_eq!(text, format!(" INFO {value:?} name={value:?}\n"));
+    }
+}
