@@ -34,16 +34,11 @@ use tracing_subscriber::prelude::*;
 
 use crate::web_service::client;
 
-fn as_text(headers: &HeaderMap) -> HashMap<String, String> {
-    let joined = |name| {
-        let values = headers.get_all(name).iter().filter_map(|value| value.to_str().ok());
-        values.collect::<Vec<_>>().join(",")
-    };
-    headers.keys().map(|name| (name.to_string(), joined(name))).collect()
-}
-
 async fn trace(request: Request, next: Next) -> Response {
-    let headers = as_text(request.headers());
+    let headers = HashMap::from(["traceparent", "tracestate"].map(|name| {
+        let values = request.headers().get_all(name).iter().filter_map(|value| value.to_str().ok());
+        (name.to_owned(), values.collect::<Vec<_>>().join(","))
+    }));
     let span = info_span!("request");
     let _ = span.set_parent(TraceContextPropagator::new().extract(&headers));
     next.run(request).instrument(span).await
@@ -199,6 +194,10 @@ fn a_log_record_gets_the_fields_before_it_is_batched() {
     assert_eq!(attributes, [vec![("request_id".into(), "r-1".to_owned().into())], vec![]]);
 }
 
+fn as_text(headers: &HeaderMap) -> HashMap<String, String> {
+    headers.iter().map(|(name, value)| (name.to_string(), value.to_str().unwrap().into())).collect()
+}
+
 fn read_by_open_telemetry(headers: &HashMap<String, String>) -> String {
     BaggagePropagator::new().extract(headers).baggage().get("tenant").unwrap().to_string()
 }
@@ -229,11 +228,10 @@ async fn each_side_reads_the_others_baggage() {
 }
 
 #[tokio::test]
-async fn open_telemetry_sends_a_backslash_unescaped_so_we_drop_that_member() {
+async fn a_backslash_that_open_telemetry_sends_unescaped_arrives() {
     let theirs = written_by_open_telemetry(r"corp\ada");
     assert_eq!(theirs["baggage"], r"tenant=corp\ada");
-    assert_eq!(read_by_us(&theirs["baggage"]).await, "absent");
-    assert_eq!(read_by_us(r"user=corp\ada,tenant=corp%5Cbob").await, r"corp\bob");
+    assert_eq!(read_by_us(&theirs["baggage"]).await, r"corp\ada");
 }
 
 /// When this fails, `context-tower` may be able to drop its own parser.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use context_runtime::{carry_thread_local, entry_context};
+use context_runtime::{Envelope, carry_thread_local, entry_context};
 use context_tracing::ContextFields;
 use futures_util::future::join_all;
 use sentry_core::protocol::Event;
@@ -26,7 +26,7 @@ fn options() -> ClientOptions {
 }
 
 #[entry_context(init = User(number))]
-async fn handle(number: u8) {
+async fn handle(number: u8) -> Envelope<u8> {
     configure_scope(|scope| scope.set_tag("order", number));
     let task = tokio::spawn(async move {
         tokio::task::yield_now().await;
@@ -37,6 +37,7 @@ async fn handle(number: u8) {
     let job =
         tokio::task::spawn_blocking(move || capture_message(&number.to_string(), Level::Info));
     job.await.unwrap();
+    Envelope::new(number)
 }
 
 #[test]
@@ -44,13 +45,16 @@ fn events_from_tasks_and_jobs_have_their_own_requests_fields_and_hub() {
     carry_thread_local(fork_hub, |hub| HubSwitchGuard::new(hub.clone()));
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).build().unwrap();
     let serve = || {
-        runtime.block_on(join_all((0..32).map(|number| handle(number).bind_hub(fork_hub()))));
+        let requests = join_all((0..32).map(|number| handle(number).bind_hub(fork_hub())));
+        for job in runtime.block_on(requests) {
+            job.open(|number| capture_message(&number.to_string(), Level::Info));
+        }
         capture_message("idle", Level::Info);
     };
     let mut events = with_captured_events_options(serve, options());
 
     assert!(events.pop().unwrap().tags.is_empty());
-    assert_eq!(events.len(), 64);
+    assert_eq!(events.len(), 96);
     for event in events {
         assert_eq!([&event.tags["user"], &event.tags["order"]], [&event.message.unwrap(); 2]);
     }
