@@ -174,7 +174,10 @@ impl JobCapture {
     #[inline]
     pub fn enter_pooled(&self) -> (Entered, InJob) {
         mark!(enters);
-        let locals = if self.is_current() { None } else { self.locals.enter() };
+        let is_in_place =
+            || !may_steal_jobs() && (self.is_current() || covering(self.place).is_some());
+        let locals =
+            if self.locals.is_none() || is_in_place() { None } else { self.locals.enter() };
         (locals, self.capture.enter_pooled())
     }
 

@@ -6,16 +6,15 @@ use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use crate::growing::GrowingList;
-use crate::place::Place;
-use crate::raw::Frame;
 
 /// Has every task and job that takes the context along take a thread-local along too, such as the
 /// current `tracing` span or Sentry's hub. Call it at start-up; it holds for the whole process.
 ///
 /// `capture` runs where the work is spawned, tied with `in_current_context`, or put in an
 /// [`Envelope`](crate::Envelope). `enter` runs before each poll or call of that work, and its guard
-/// is dropped afterwards. Nothing is captured under [`detached`](crate::detached), and a spawned
-/// `isolate` entry lets go after its first poll. A second call with the same `T` does nothing.
+/// is dropped afterwards. [`detached`](crate::detached) enters `T::default()`, which stands for
+/// "none", and a spawned `isolate` entry lets go after its first poll. A second call with the same
+/// `T` does nothing.
 ///
 /// ```
 /// use std::cell::Cell;
@@ -24,6 +23,7 @@ use crate::raw::Frame;
 ///
 /// thread_local!(static LEVEL: Cell<u8> = const { Cell::new(0) });
 ///
+/// #[derive(Default)]
 /// struct Level(u8);
 /// struct Restore(u8);
 ///
@@ -42,13 +42,18 @@ use crate::raw::Frame;
 /// ```
 pub fn carry_thread_local<T, G>(capture: fn() -> T, enter: fn(&T) -> G)
 where
-    T: Send + Sync + 'static,
+    T: Default + Send + Sync + 'static,
     G: 'static,
 {
     let id = TypeId::of::<T>();
-    let capture =
-        move |earlier| Locals(Some(Arc::new(Box::new(Local { value: capture(), enter, earlier }))));
-    let carrier = Carrier { id, capture: Box::new(capture) };
+    let add = move |earlier, source| {
+        let value = match source {
+            Source::Thread => capture(),
+            Source::Default => T::default(),
+        };
+        Locals(Some(Arc::new(Box::new(Local { value, enter, earlier }))))
+    };
+    let carrier = Carrier { id, add: Box::new(add) };
     let _first_call_wins = CARRIERS.push_unless(|known| known.id == id, carrier, |it| it);
 }
 
@@ -57,7 +62,13 @@ static CARRIERS: GrowingList<Carrier> = GrowingList::new();
 struct Carrier {
     id: TypeId,
     /// Adds its thread-local to those that have been captured so far.
-    capture: Box<dyn Fn(Locals) -> Locals + Send + Sync>,
+    add: Box<dyn Fn(Locals, Source) -> Locals + Send + Sync>,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Thread,
+    Default,
 }
 
 struct Local<T, G> {
@@ -93,19 +104,33 @@ impl Locals {
 
     #[inline]
     pub(crate) fn capture() -> Self {
+        Self::from(Source::Thread)
+    }
+
+    /// Entering these hides the thread's own.
+    #[inline]
+    pub(crate) fn defaults() -> Self {
+        Self::from(Source::Default)
+    }
+
+    #[inline]
+    fn from(source: Source) -> Self {
         #[cold]
         #[inline(never)]
-        fn capture_all() -> Locals {
-            let is_detached = Frame::current().is_empty() && Place::current() != Place::ROOT;
-            let carriers = CARRIERS.iter().filter(|_| !is_detached);
-            carriers.fold(Locals::NONE, |earlier, carrier| (carrier.capture)(earlier))
+        fn all(source: Source) -> Locals {
+            CARRIERS.iter().fold(Locals::NONE, |earlier, carrier| (carrier.add)(earlier, source))
         }
 
         if CARRIERS.is_empty() {
             Self::NONE
         } else {
-            capture_all()
+            all(source)
         }
+    }
+
+    #[inline]
+    pub(crate) fn is_none(&self) -> bool {
+        self.0.is_none()
     }
 
     #[inline]

@@ -9,6 +9,7 @@ use std::task::{Context, Poll};
 use pin_project_lite::pin_project;
 
 use crate::deadline::Deadline;
+use crate::locals::Locals;
 use crate::own_context::{self, OwnContext};
 use crate::place::Place;
 use crate::raw::{Capture, Effect, Frame, Lease};
@@ -59,7 +60,8 @@ pub fn sync_scope<T: Send + Sync + 'static, R>(value: T, work: impl FnOnce() -> 
     open(&mut Lease::current_with(value), Place::current(), Effect::Extends, work)
 }
 
-/// Calls `work` with no context. Process-wide defaults stay readable.
+/// Calls `work` with no context, and none of the [thread-locals](crate::carry_thread_local) that go
+/// with it. Process-wide defaults stay readable.
 ///
 /// Use it to start work that outlives the current request and should not keep it alive.
 ///
@@ -76,6 +78,7 @@ pub fn sync_scope<T: Send + Sync + 'static, R>(value: T, work: impl FnOnce() -> 
 #[inline]
 pub fn detached<R>(work: impl FnOnce() -> R) -> R {
     mark!(runs_detached);
+    let _hidden = Locals::defaults().enter();
     Snapshot::empty().run(work)
 }
 

@@ -12,6 +12,7 @@ use tokio::task::yield_now;
 
 thread_local!(static SPAN: Cell<u32> = const { Cell::new(0) });
 
+#[derive(Default)]
 struct Span(u32);
 struct Entered(u32);
 
@@ -104,4 +105,26 @@ fn a_panic_leaves_it() {
         std::panic::AssertUnwindSafe(|| job.open(|()| std::panic::resume_unwind(Box::new(()))));
     assert!(std::panic::catch_unwind(panicking).is_err());
     assert_eq!(SPAN.get(), 0);
+}
+
+#[test]
+fn detached_work_has_only_what_is_set_inside_it() {
+    let scoped = || context_runtime::sync_scope('s', || Envelope::new(()));
+    let (bare, own) = in_span(1, || detached(|| (scoped(), in_span(2, || Envelope::new(())))));
+    assert_eq!(in_span(3, || [bare, own].map(|job| job.open(|()| SPAN.get()))), [0, 2]);
+}
+
+#[test]
+fn a_pool_gets_it_with_no_scope_open_and_a_namesake_keeps_its_own() {
+    fn install<R>(work: impl FnOnce() -> R) -> R {
+        context_runtime::sync_scope('s', || in_span(2, work))
+    }
+
+    #[context_runtime::with_context]
+    fn run(pool: &rayon::ThreadPool, #[context] _unused: Option<&char>) -> [u32; 2] {
+        [pool.install(|| SPAN.get()), install(|| SPAN.get())]
+    }
+
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    assert_eq!(in_span(1, || run(&pool)), [1, 2]);
 }

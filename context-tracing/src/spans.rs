@@ -36,6 +36,12 @@ pub fn carry_spans() {
 /// The runtime carries each type once, and a program may carry a `Span` of its own choosing.
 struct Carried(Span);
 
+impl Default for Carried {
+    fn default() -> Self {
+        Self(Span::none())
+    }
+}
+
 impl Carried {
     /// The guards are dropped from the left, so this span is exited before the others come back.
     fn enter(&self) -> Option<(EnteredSpan, SetAside)> {

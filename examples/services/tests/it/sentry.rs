@@ -42,7 +42,10 @@ async fn handle(number: u8) -> Envelope<u8> {
 
 #[test]
 fn events_from_tasks_and_jobs_have_their_own_requests_fields_and_hub() {
-    carry_thread_local(fork_hub, |hub| HubSwitchGuard::new(hub.clone()));
+    carry_thread_local(
+        || Some(fork_hub()),
+        |hub| HubSwitchGuard::new(hub.clone().unwrap_or_else(Hub::main)),
+    );
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).build().unwrap();
     let serve = || {
         let requests = join_all((0..32).map(|number| handle(number).bind_hub(fork_hub())));
