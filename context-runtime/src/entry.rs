@@ -178,7 +178,14 @@ fn replace_context(context: Lease) {
 #[inline]
 pub fn install<T: ContextValue>(value: T) {
     mark!(installs::<T>);
-    replace_context(Lease::current_with(value));
+    #[inline(never)]
+    fn shadow<T: ContextValue>(value: T) {
+        replace_context(Lease::current_with(value));
+    }
+
+    if let Err(value) = Lease::add_to_current(value) {
+        shadow(value);
+    }
 }
 
 /// Follows an `init` that made closures. `Proved` lists the types that it could rely on.
@@ -195,8 +202,7 @@ pub fn install_shared<T: ContextValue>(value: impl Into<Ref<T>>) {
     if let Some(deadline) = Ref::erased(&value).downcast::<Deadline>() {
         return install(*deadline);
     }
-    let frame = Frame::gather([Ref::erased(&value)].into_iter().chain(Frame::current().values()));
-    replace_context(Lease::fresh(frame));
+    replace_context(Lease::fresh(Frame::current().with_shared(Ref::erased(&value))));
 }
 
 /// Drops every value whose type is not in `L`.

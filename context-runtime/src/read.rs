@@ -1,6 +1,6 @@
 //! Reading values, and the panic when one is missing.
 
-use std::any::type_name;
+use std::any::{type_name, TypeId};
 use std::fmt;
 
 use crate::proof::{ContextValue, InScope};
@@ -21,13 +21,7 @@ use crate::{defaults, startup};
 #[must_use]
 pub fn try_get<T: Send + Sync + 'static>() -> Option<Ref<T>> {
     mark!(probes::<T>);
-    #[cold]
-    #[inline(never)]
-    fn search<T: 'static>() -> Option<Ref<T>> {
-        Ref::from_frame(&Frame::current()).or_else(|| defaults::values().find_map(Ref::from_value))
-    }
-
-    Ref::lent().or_else(search)
+    Ref::current_or(|| defaults::values().find(|value| value.type_id() == TypeId::of::<T>()))
 }
 
 /// Reads a value in the body of an annotated function, and returns a [`Ref`] to it.

@@ -5,12 +5,13 @@ use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::node::{allocate, parent_of, position, slots_of, value_of, Header, Slot, Value};
+use super::node::{value_of, Header, Slot};
+use super::table::Table;
 use super::thread;
-use crate::deadline::Deadline;
+use super::value::Value;
 
 /// The own value of a frame that only gathers values which live elsewhere.
-struct Filler;
+pub(super) struct Filler;
 
 /// One frame count of a node, or the empty context.
 #[derive(Debug, Default)]
@@ -49,16 +50,17 @@ impl Frame {
         self.0.is_none()
     }
 
-    /// Whether this frame keeps nothing alive but its own value.
     #[inline]
-    pub(super) fn has_no_table(&self) -> bool {
-        self.slots().is_empty()
+    pub(super) fn table(&self) -> Option<Table> {
+        // SAFETY: `self` keeps the node alive.
+        unsafe { Table::of(self.0?) }
     }
 
     #[inline]
-    fn slots(&self) -> &[Slot] {
-        // SAFETY: `self` is a frame count, so the table is alive, and nothing writes to it any more.
-        self.0.map_or(&[], |node| unsafe { slots_of(node).as_ref() })
+    pub(super) fn len(&self) -> usize {
+        // SAFETY: `self` is a frame count, so the table is alive.
+        let len = self.table().map(|table| unsafe { table.head().as_ref() }.len as usize);
+        len.unwrap_or(usize::from(!self.is_empty()))
     }
 
     /// The value that was added last, unless the frame was gathered.
@@ -70,26 +72,19 @@ impl Frame {
     }
 
     pub(crate) fn values(&self) -> impl Iterator<Item = &Value> + Clone {
-        // SAFETY: the table or its parent keeps each slot alive while `self` lives (invariant 3).
-        let inherited = self.slots().iter().flatten().map(|node| unsafe { Value::borrow(node) });
-        self.newest().into_iter().chain(inherited)
+        let slots = match self.table() {
+            // SAFETY: `self` is a frame count, so the table is alive, and nothing writes to it.
+            Some(table) => unsafe { table.slots().as_ref() },
+            None => std::slice::from_ref(&self.0),
+        };
+        // SAFETY: `self` keeps each of them alive (invariant 3).
+        slots.iter().flatten().map(|node| unsafe { Value::borrow(node) })
     }
 
     #[inline]
     pub(super) fn find(&self, type_id: TypeId) -> Slot {
-        let node = self.0?;
-        // SAFETY: `self` keeps the node and its slots alive. A table that has slots has an empty
-        // one (invariant 3), so `position` ends, and it returns an index into them.
-        unsafe {
-            if node.as_ref().type_id == type_id {
-                return Some(node);
-            }
-            let slots = self.slots();
-            if slots.is_empty() {
-                return None;
-            }
-            *slots.get_unchecked(position(slots, type_id))
-        }
+        // SAFETY: `self` is a frame count.
+        unsafe { find(self.0?, type_id) }
     }
 
     #[inline]
@@ -125,118 +120,29 @@ impl Frame {
             (frame.into_node(), found)
         }
 
-        // SAFETY: the test only reads the header.
-        let lent = unsafe { Self::lent_if(|node| node.type_id == TypeId::of::<T>()) };
-        let (frame, found) = match lent {
-            Some(node) => (Some(node), Some(node)),
+        let (frame, found) = match thread::lend_frame_with(TypeId::of::<T>()) {
+            Some((frame, found)) => (Some(frame), Some(found)),
             None => search::<T>(),
         };
         *self = Self(frame);
         // SAFETY: the node holds a `T`, and `self` keeps it alive.
         found.map(|node| unsafe { value_of(node) })
     }
-
-    /// This frame with `value` added. A value that it shadows is not kept alive.
-    #[inline]
-    pub(crate) fn with<T: Send + Sync + 'static>(self, value: T) -> Self {
-        if self.is_empty() {
-            return Self(Some(allocate(value, 0, 1)));
-        }
-        self.extend(value)
-    }
-
-    #[inline(never)]
-    fn extend<T: Send + Sync + 'static>(self, mut value: T) -> Self {
-        if let Some(deadline) = (&mut value as &mut dyn std::any::Any).downcast_mut::<Deadline>() {
-            deadline.shorten_to(self.get());
-        }
-        let type_id = TypeId::of::<T>();
-        let shadows = self.contains(type_id);
-        let capacity = capacity_for(self.len() - usize::from(shadows));
-        let node = allocate(value, capacity, 1);
-        let extended = Self(Some(node));
-        if shadows {
-            // SAFETY: the node is new, and its table has room for every other type in `self`.
-            unsafe { self.copy_others_to(node, type_id) };
-            // Were it dropped on return, a destructor's panic would leak the new frame.
-            drop(self);
-        } else {
-            // SAFETY: as above.
-            unsafe { self.become_parent_of(node) };
-        }
-        extended
-    }
-
-    fn len(&self) -> usize {
-        self.slots().iter().flatten().count() + usize::from(self.newest().is_some())
-    }
-
-    /// # Safety
-    ///
-    /// `node` is not shared yet, and its table is empty and has room.
-    unsafe fn copy_others_to(&self, node: NonNull<Header>, except: TypeId) {
-        for value in self.values().filter(|value| value.type_id() != except) {
-            // SAFETY: the caller's promise. The table takes the clone's count.
-            unsafe { insert(node, &ManuallyDrop::new(value.clone())) };
-        }
-    }
-
-    /// One count on `self` stands in for a count on each of its values. Each link of such a chain
-    /// adds a type, so a chain is no longer than the program has types.
-    ///
-    /// # Safety
-    ///
-    /// As for `copy_others_to`. `self` has a value, and none of `node`'s type.
-    unsafe fn become_parent_of(self, node: NonNull<Header>) {
-        // SAFETY: the caller's promise. The parent keeps every slot alive.
-        unsafe {
-            let slots = slots_of(node).as_mut();
-            if slots.len() == self.slots().len() {
-                slots.copy_from_slice(self.slots());
-                self.newest().into_iter().for_each(|value| insert(node, value));
-            } else {
-                self.values().for_each(|value| insert(node, value));
-            }
-            parent_of(node).write(self.into_node());
-        }
-    }
-
-    /// A frame of values that live elsewhere. Of two with one type, the first is kept.
-    pub(crate) fn gather<'a>(values: impl Iterator<Item = &'a Value>) -> Self {
-        let mut distinct: Vec<&Value> = Vec::new();
-        for value in values {
-            if distinct.iter().all(|first| first.type_id() != value.type_id()) {
-                distinct.push(value);
-            }
-        }
-        if distinct.is_empty() {
-            return Self::EMPTY;
-        }
-        let node = allocate(Filler, capacity_for(distinct.len()), 1);
-        for value in distinct {
-            // SAFETY: the node is new and has room. The table takes the clone's count.
-            unsafe { insert(node, &ManuallyDrop::new(value.clone())) };
-        }
-        Self(Some(node))
-    }
 }
 
-/// At most half full, so that a search soon meets an empty slot.
-fn capacity_for(len: usize) -> u32 {
-    match len {
-        0 => 0,
-        _ => u32::try_from((2 * len).next_power_of_two()).expect("a program has fewer types"),
-    }
-}
-
+/// The node of that type among the values of `frame`.
+///
 /// # Safety
 ///
-/// `node` is not shared yet, and its table has room and no value of this type.
-unsafe fn insert(node: NonNull<Header>, value: &Value) {
-    // SAFETY: the caller's promise.
+/// The caller holds a frame count of `frame`.
+#[inline]
+pub(super) unsafe fn find(frame: NonNull<Header>, type_id: TypeId) -> Slot {
+    // SAFETY: the count keeps the table and its nodes alive, and it has an empty slot (invariant 3).
     unsafe {
-        let slots = slots_of(node).as_mut();
-        slots[position(slots, value.type_id())] = Some(value.node());
+        match Table::of(frame) {
+            Some(table) => table.search(type_id).1,
+            None => (frame.as_ref().type_id == type_id).then_some(frame),
+        }
     }
 }
 
@@ -270,28 +176,39 @@ pub(super) unsafe fn release(node: NonNull<Header>, counts: u64) {
     }
     // SAFETY: those were the last counts, so what the frame owned is ours to drop.
     unsafe {
-        if node.as_ref().capacity == 0 {
-            drop(Value::adopt(node));
-        } else {
-            drop_with_table(node);
+        match Table::of(node) {
+            Some(table) => drop_with_table(node, table),
+            None => drop(Value::adopt(node)),
         }
     }
 }
 
 /// # Safety
 ///
-/// `node` has a table, and its frame count has just reached zero.
+/// `table` is `node`'s, whose frame count has just reached zero.
 #[inline(never)]
-unsafe fn drop_with_table(node: NonNull<Header>) {
-    // SAFETY: nothing reads the table any more, so its parent or else its slots are ours to drop
-    // (invariant 3), and so is the value count that stood for the frame counts (invariant 1).
+unsafe fn drop_with_table(node: NonNull<Header>, table: Table) {
+    // SAFETY: nothing reads the table any more, so its parent or else its other slots are ours to
+    // drop (invariant 3), and so is the `Value` that stood for the frame counts (invariant 1).
     // `_own` keeps the memory until the slots are dropped, even if a destructor panics.
     unsafe {
-        let parent = Frame(parent_of(node).read());
+        let parent = Frame(table.head().as_ref().parent);
         let _own = Value::adopt(node);
         if parent.is_empty() {
-            ptr::drop_in_place(slots_of(node).as_ptr() as *mut [Option<Value>]);
+            drop_others(node, table);
         }
+    }
+}
+
+/// # Safety
+///
+/// As for `drop_with_table`, and the table has no parent.
+#[inline(never)]
+unsafe fn drop_others(own: NonNull<Header>, table: Table) {
+    // SAFETY: the caller's promise. Each slot but the node's own is a `Value`.
+    unsafe {
+        table.search(own.as_ref().type_id).0.write(None);
+        ptr::drop_in_place(table.slots().as_ptr() as *mut [Option<Value>]);
     }
 }
 
@@ -326,6 +243,7 @@ mod tests {
     use std::process::Command;
 
     use super::*;
+    use crate::Ref;
 
     const SIGABRT: i32 = 6;
 
@@ -354,8 +272,25 @@ mod tests {
     fn a_value_count_aborts_before_it_wraps() {
         assert_aborts("a_value_count_aborts_before_it_wraps", |frame| {
             let value = frame.newest().unwrap();
-            value.saturate();
+            value.header().holders.set(1 << 31, 0);
             drop(value.clone());
+        });
+    }
+
+    #[test]
+    fn a_count_of_refs_aborts_before_it_wraps() {
+        assert_aborts("a_count_of_refs_aborts_before_it_wraps", |frame| {
+            frame.newest().unwrap().header().holders.set(1, 1 << 30);
+            drop(Ref::<u8>::from_frame(frame));
+        });
+    }
+
+    #[test]
+    fn too_many_uncounted_loans_abort() {
+        assert_aborts("too_many_uncounted_loans_abort", |frame| {
+            let held = Ref::<u8>::from_frame(frame);
+            frame.newest().unwrap().header().holders.set(1, -(1 << 30) - 1);
+            drop(held);
         });
     }
 }

@@ -1,11 +1,13 @@
 //! A context, and how one is put on the thread.
 
+use std::any::TypeId;
 use std::mem::{self, ManuallyDrop};
 use std::ops::Deref;
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use super::frame::Frame;
+use super::frame::{find, Frame};
+use super::link::Link;
 use super::node::allocate;
 use super::thread::{give_back, this_thread, BATCH};
 use crate::place::Place;
@@ -65,6 +67,30 @@ impl Lease {
         Self { capture: ManuallyDrop::new(Capture { frame, place }), spare: BATCH }
     }
 
+    /// Adds `value` to the thread's own frame, in a fresh place, unless it would shadow another.
+    /// The thread's count of the old frame passes to the new one, which saves two atomic operations.
+    #[inline(always)]
+    pub(crate) fn add_to_current<T: Send + Sync + 'static>(value: T) -> Result<(), T> {
+        let node = match this_thread().frame.get() {
+            // SAFETY: a node with no table.
+            None => unsafe { allocate(value, 0, 1 + BATCH) },
+            // SAFETY: the thread holds a count of its frame.
+            Some(frame) if unsafe { find(frame, TypeId::of::<T>()) }.is_some() => return Err(value),
+            Some(_) => {
+                let parent = Self::new(Frame::EMPTY, Place::current()).make_current().into_frame();
+                // SAFETY: that is the frame which has values, and no `T`.
+                unsafe { parent.into_parent_of(value, 1 + BATCH) }
+            }
+        };
+        // SAFETY: the node starts with one count for the frame, and the rest are the spare ones.
+        let (frame, place) = (unsafe { Frame::adopt(Some(node)) }, Place::fresh());
+        Link::move_current(place);
+        let lease = Self { capture: ManuallyDrop::new(Capture { frame, place }), spare: BATCH };
+        // SAFETY: the thread's frame is empty, and is never dropped.
+        mem::forget(unsafe { lease.swap_with_thread() });
+        Ok(())
+    }
+
     #[inline]
     pub(crate) fn move_to(&mut self, place: Place) {
         self.capture.place = place;
@@ -84,6 +110,17 @@ impl Lease {
     #[inline]
     #[must_use]
     pub(crate) fn make_current(self) -> Self {
+        this_thread().loans.settle();
+        // SAFETY: there are no loans.
+        unsafe { self.swap_with_thread() }
+    }
+
+    /// # Safety
+    ///
+    /// The frame that is returned stays alive until the thread's loans are settled.
+    #[inline]
+    #[must_use]
+    unsafe fn swap_with_thread(self) -> Self {
         let (thread, lease) = (this_thread(), ManuallyDrop::new(self));
         // SAFETY: the thread gives up its count, and takes over those of `lease`.
         let frame = unsafe { Frame::adopt(thread.frame.replace(lease.frame.node())) };
@@ -110,8 +147,9 @@ impl Lease {
             }
         }
 
-        // SAFETY: nothing can reach `self` until `TakeBack` refills it, on return or unwind.
-        let previous = ManuallyDrop::new(unsafe { ptr::read(self) }.make_current());
+        // SAFETY: nothing can reach `self` until `TakeBack` refills it, on return or unwind. It
+        // keeps the previous frame until then, and settles the loans.
+        let previous = ManuallyDrop::new(unsafe { ptr::read(self).swap_with_thread() });
         let _take_back = TakeBack { home: self, previous };
         work()
     }

@@ -28,20 +28,25 @@
 //!    a count is "zero" once all have been given up.
 #![allow(unsafe_code)]
 
+mod build;
 mod frame;
+mod holders;
 mod lease;
 mod link;
+mod loan;
 mod node;
 mod rebox;
 mod reference;
 mod sync;
+mod table;
 mod thread;
+mod value;
 
 pub use frame::Frame;
 pub use lease::Capture;
 pub(crate) use lease::Lease;
 pub use link::Effect;
 pub(crate) use link::{covering, Covers, Floor, Link, Reach};
-pub(crate) use node::Value;
 pub use rebox::{Around, Rebox};
 pub use reference::Ref;
+pub(crate) use value::Value;

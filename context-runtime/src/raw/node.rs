@@ -1,16 +1,15 @@
-//! The allocation behind a value and its frame: `[padding][slots][parent][header][value]`.
+//! The allocation behind a value and its frame: `[padding][slots][table head][header][value]`.
 //!
 //! The table comes before the header so that both it and the value sit at offsets that need no
 //! lookup. A node with no table starts at its header.
 
 use std::alloc::{handle_alloc_error, Layout};
 use std::any::{type_name, TypeId};
-use std::hash::{Hash, Hasher};
 use std::mem::{align_of, size_of};
 use std::ptr::{self, NonNull};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::sync::{alloc, dealloc, AtomicU32, AtomicU64};
+use super::holders::Holders;
+use super::sync::{alloc, dealloc, AtomicU64};
 
 pub(super) type Slot = Option<NonNull<Header>>;
 
@@ -19,10 +18,19 @@ pub(super) struct Header {
     pub(super) type_id: TypeId,
     /// 64 bits on every target, because spare counts can pile up on a long-lived consumer.
     pub(super) frame_count: AtomicU64,
-    kind: &'static Kind,
-    value_count: AtomicU32,
-    /// Slots in the table: zero or a power of two.
-    pub(super) capacity: u32,
+    /// A `&'static Kind`, plus one byte if the node has a table. A field for that would cost 8.
+    kind: *const Kind,
+    pub(super) holders: Holders,
+}
+
+/// What lies between a table's slots and the header.
+#[repr(C)]
+pub(super) struct TableHead {
+    pub(super) parent: Slot,
+    /// Minus a power of two: where the slots start, counted from here, and a mask for that index.
+    pub(super) first_slot: i32,
+    /// How many slots are full.
+    pub(super) len: u32,
 }
 
 #[repr(C)]
@@ -31,9 +39,22 @@ struct Node<T> {
     value: T,
 }
 
-struct Kind {
-    name: fn() -> &'static str,
-    free: unsafe fn(NonNull<Header>),
+pub(super) struct Kind {
+    pub(super) name: fn() -> &'static str,
+    pub(super) free: unsafe fn(NonNull<Header>),
+}
+
+impl Header {
+    #[inline]
+    pub(super) fn has_table(&self) -> bool {
+        self.kind.addr() & 1 != 0
+    }
+
+    #[inline]
+    pub(super) fn kind(&self) -> &'static Kind {
+        // SAFETY: a `Kind` has an even address, so this is the reference that `allocate` was given.
+        unsafe { &*self.kind.map_addr(|address| address & !1) }
+    }
 }
 
 impl<T: 'static> Node<T> {
@@ -41,13 +62,14 @@ impl<T: 'static> Node<T> {
 
     /// The whole allocation, and the header's offset in it.
     #[inline]
-    fn layout(capacity: u32) -> (Layout, usize) {
+    fn layout(capacity: usize) -> (Layout, usize) {
         if capacity == 0 {
             return (Layout::new::<Self>(), 0);
         }
-        Layout::array::<Slot>(capacity as usize + 1)
-            .and_then(|table| table.extend(Layout::new::<Self>()))
-            .expect("a context is far smaller than the address space")
+        let table = capacity * size_of::<Slot>() + size_of::<TableHead>();
+        let offset = table.next_multiple_of(align_of::<Self>());
+        let layout = Layout::from_size_align(offset + size_of::<Self>(), align_of::<Self>());
+        (layout.expect("a context is far smaller than the address space"), offset)
     }
 
     /// # Safety
@@ -67,37 +89,44 @@ impl<T: 'static> Node<T> {
 
         // SAFETY: the caller owns the node, which starts `offset` bytes before its header.
         unsafe {
-            let (layout, offset) = Self::layout(node.as_ref().capacity);
+            let (layout, offset) = Self::layout(capacity_of(node));
             let _allocation = Allocation(node.as_ptr().cast::<u8>().sub(offset), layout);
             ptr::drop_in_place(node.as_ptr().cast::<Self>());
         }
     }
 }
 
-/// A node with `frame_counts` frame counts, and an empty table of `capacity` slots.
-#[inline]
-pub(super) fn allocate<T: Send + Sync + 'static>(
+/// So that no size or index can overflow, on any target.
+pub(super) const MAX_CAPACITY: usize = 1 << 24;
+
+/// A node with `frame_counts` frame counts. Its table has no parent, and its slots are not written.
+///
+/// # Safety
+///
+/// `capacity` is zero, or a power of two up to `MAX_CAPACITY`.
+#[inline(always)]
+pub(super) unsafe fn allocate<T: Send + Sync + 'static>(
     value: T,
-    capacity: u32,
+    capacity: usize,
     frame_counts: u64,
 ) -> NonNull<Header> {
-    const { assert!(align_of::<Header>() >= align_of::<Slot>()) };
+    const { assert!(align_of::<Header>() >= align_of::<TableHead>() && align_of::<Kind>() > 1) };
     let (layout, offset) = Node::<T>::layout(capacity);
-    let header = Header {
-        type_id: TypeId::of::<T>(),
-        frame_count: AtomicU64::new(frame_counts),
-        kind: Node::<T>::KIND,
-        value_count: AtomicU32::new(1),
-        capacity,
-    };
-    // SAFETY: the layout holds a header, so it is not empty. Both writes are inside it, and zero
-    // bytes are empty slots.
+    // SAFETY: the layout holds a header, so it is not empty, and both writes are inside it.
     unsafe {
         let Some(start) = NonNull::new(alloc(layout)) else { handle_alloc_error(layout) };
-        start.write_bytes(0, offset);
-        let node = start.add(offset).cast::<Node<T>>();
-        node.write(Node { header, value });
-        node.cast()
+        let header = Header {
+            type_id: TypeId::of::<T>(),
+            frame_count: AtomicU64::new(frame_counts),
+            kind: ptr::from_ref(Node::<T>::KIND).wrapping_byte_add(usize::from(capacity != 0)),
+            holders: Holders::one_value(),
+        };
+        let node = start.add(offset).cast::<Header>();
+        node.cast().write(Node { header, value });
+        if capacity != 0 {
+            head_of(node).write(TableHead { parent: None, first_slot: -(capacity as i32), len: 0 });
+        }
+        node
     }
 }
 
@@ -114,152 +143,22 @@ pub(super) unsafe fn value_of<'a, T>(node: NonNull<Header>) -> &'a T {
 ///
 /// `node` is alive and has a table.
 #[inline]
-pub(super) unsafe fn parent_of(node: NonNull<Header>) -> NonNull<Slot> {
-    // SAFETY: a table ends with the parent, right before the header.
-    unsafe { node.cast::<Slot>().sub(1) }
+pub(super) unsafe fn head_of(node: NonNull<Header>) -> NonNull<TableHead> {
+    // SAFETY: a table ends with its head, right before the header.
+    unsafe { node.cast::<TableHead>().sub(1) }
 }
 
 /// # Safety
 ///
 /// `node` is alive.
 #[inline]
-pub(super) unsafe fn slots_of(node: NonNull<Header>) -> NonNull<[Slot]> {
-    // SAFETY: the slots come right before the parent. Without a table the slice is empty.
+unsafe fn capacity_of(node: NonNull<Header>) -> usize {
+    // SAFETY: the caller's promise.
     unsafe {
-        match node.as_ref().capacity as usize {
-            0 => NonNull::slice_from_raw_parts(NonNull::dangling(), 0),
-            len => NonNull::slice_from_raw_parts(parent_of(node).sub(len), len),
+        if node.as_ref().has_table() {
+            head_of(node).as_ref().first_slot.wrapping_neg() as u32 as usize
+        } else {
+            0
         }
     }
 }
-
-/// Where a type is in `slots`, or else the empty slot where it would go.
-///
-/// # Safety
-///
-/// `slots` is a table with an empty slot, and its nodes are alive.
-#[inline]
-pub(super) unsafe fn position(slots: &[Slot], type_id: TypeId) -> usize {
-    /// A `TypeId` is a hash already, so this folds to a constant.
-    struct Identity(u64);
-    impl Hasher for Identity {
-        #[inline]
-        fn write(&mut self, bytes: &[u8]) {
-            for &byte in bytes {
-                self.0 = self.0.rotate_left(8) ^ u64::from(byte);
-            }
-        }
-        #[inline]
-        fn write_u64(&mut self, bits: u64) {
-            self.0 ^= bits;
-        }
-        #[inline]
-        fn finish(&self) -> u64 {
-            self.0
-        }
-    }
-
-    let mut hasher = Identity(0);
-    type_id.hash(&mut hasher);
-    let mut index = hasher.finish() as usize;
-    loop {
-        index &= slots.len() - 1;
-        match slots[index] {
-            // SAFETY: the caller's promise.
-            Some(node) if unsafe { node.as_ref() }.type_id != type_id => index += 1,
-            _ => return index,
-        }
-    }
-}
-
-/// One installed value, of any type. It keeps nothing else alive.
-#[repr(transparent)]
-pub(crate) struct Value(NonNull<Header>);
-
-// SAFETY: any thread may read or drop the value (invariant 7), and the count is atomic.
-unsafe impl Send for Value {}
-// SAFETY: as above.
-unsafe impl Sync for Value {}
-
-impl Value {
-    /// # Safety
-    ///
-    /// The caller gives up one value count of `node`.
-    #[inline]
-    pub(super) unsafe fn adopt(node: NonNull<Header>) -> Self {
-        Self(node)
-    }
-
-    /// # Safety
-    ///
-    /// The node is alive for as long as `node` is borrowed.
-    #[inline]
-    pub(super) unsafe fn borrow(node: &NonNull<Header>) -> &Self {
-        // SAFETY: `Value` is transparent, and a borrowed one never gives up a count.
-        unsafe { &*ptr::from_ref(node).cast::<Self>() }
-    }
-
-    #[inline]
-    pub(super) fn node(&self) -> NonNull<Header> {
-        self.0
-    }
-
-    #[inline]
-    fn header(&self) -> &Header {
-        // SAFETY: `self` is a value count, or borrowed from something that keeps the node alive.
-        unsafe { self.0.as_ref() }
-    }
-
-    #[inline]
-    pub(crate) fn type_id(&self) -> TypeId {
-        self.header().type_id
-    }
-
-    pub(crate) fn type_name(&self) -> &'static str {
-        (self.header().kind.name)()
-    }
-
-    #[inline]
-    pub(crate) fn downcast<T: 'static>(&self) -> Option<&T> {
-        // SAFETY: the type was checked, and `self` keeps the node alive.
-        (self.type_id() == TypeId::of::<T>()).then(|| unsafe { value_of(self.0) })
-    }
-}
-
-impl Clone for Value {
-    #[inline]
-    fn clone(&self) -> Self {
-        // Half the range is left for threads that race past the check, as in `Arc`.
-        if self.header().value_count.fetch_add(1, Relaxed) > u32::MAX / 2 {
-            std::process::abort();
-        }
-        Self(self.0)
-    }
-}
-
-impl Drop for Value {
-    #[inline]
-    fn drop(&mut self) {
-        let count = &self.header().value_count;
-        // Only a holder can add a count, so a sole holder need not write.
-        if count.load(Acquire) != 1 {
-            if count.fetch_sub(1, Release) != 1 {
-                return;
-            }
-            // A load in place of a fence, which ThreadSanitizer would not see.
-            count.load(Acquire);
-        }
-        let free = self.header().kind.free;
-        // SAFETY: that was the last count, and `free` is the one for this node's type.
-        unsafe { free(self.0) }
-    }
-}
-
-#[cfg(all(test, not(context_loom)))]
-impl Value {
-    pub(super) fn saturate(&self) {
-        self.header().value_count.store(u32::MAX / 2 + 1, Relaxed);
-    }
-}
-
-const _: () = assert!(size_of::<Option<Value>>() == size_of::<Slot>());

@@ -2,12 +2,14 @@
 
 use std::any::TypeId;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use super::frame::Frame;
-use super::node::{value_of, Header, Value};
+use super::frame::{find, Frame};
+use super::holders::Holder;
+use super::node::{value_of, Header, Slot};
+use super::thread::this_thread;
+use super::value::{let_go, Value};
 
 /// A shared pointer to a context value, like an `Arc<T>`.
 ///
@@ -23,9 +25,6 @@ use super::node::{value_of, Header, Value};
 /// ```
 pub struct Ref<T> {
     node: NonNull<Header>,
-    /// Whether this is a frame count of `node` rather than a value count. The thread lends those
-    /// without atomics, but they would keep a frame's other values alive, so it must have none.
-    counts_frame: bool,
     value: PhantomData<T>,
 }
 
@@ -37,36 +36,54 @@ unsafe impl<T: Send + Sync> Sync for Ref<T> {}
 impl<T> Unpin for Ref<T> {}
 
 impl<T: 'static> Ref<T> {
-    /// The short path of a read: the current context is just a `T`.
+    /// The current frame's `T`, or else the one from `default`. It takes no atomic operation.
     #[inline]
-    pub(crate) fn lent() -> Option<Self> {
-        // SAFETY: the test only reads the header.
-        let node = unsafe {
-            Frame::lent_if(|node| node.type_id == TypeId::of::<T>() && node.capacity == 0)
-        }?;
-        Some(Self { node, counts_frame: true, value: PhantomData })
+    pub(crate) fn current_or(default: impl FnOnce() -> Option<&'static Value>) -> Option<Self> {
+        #[inline]
+        fn current<T: 'static>() -> Slot {
+            // SAFETY: the thread holds a count of its frame, and nothing runs meanwhile.
+            unsafe { find(this_thread().frame.get()?, TypeId::of::<T>()) }
+        }
+
+        #[cold]
+        #[inline(never)]
+        fn make_room<T: 'static>(default: impl FnOnce() -> Option<&'static Value>) -> Slot {
+            let default = || default().filter(|value| value.type_id() == TypeId::of::<T>());
+            let node = current::<T>().or_else(|| default().map(Value::node))?;
+            if !this_thread().loans.has_room_for::<T>() {
+                this_thread().loans.settle();
+            }
+            Some(node)
+        }
+
+        let loans = &this_thread().loans;
+        let node = match current::<T>() {
+            Some(node) if loans.has_room_for::<T>() => node,
+            _ => make_room::<T>(default)?,
+        };
+        // SAFETY: there is room, and the node is the current frame's or lives for ever.
+        unsafe { loans.lend::<T>(node) };
+        Some(Self { node, value: PhantomData })
     }
 
     #[inline]
     pub(crate) fn from_frame(frame: &Frame) -> Option<Self> {
-        let node = frame.find(TypeId::of::<T>())?;
-        if frame.has_no_table() {
-            std::mem::forget(frame.clone());
-            return Some(Self { node, counts_frame: true, value: PhantomData });
-        }
-        // SAFETY: `frame` keeps the node alive.
-        Self::from_value(unsafe { Value::borrow(&node) })
-    }
-
-    #[inline]
-    pub(crate) fn from_value(value: &Value) -> Option<Self> {
-        value.downcast::<T>()?;
-        let node = ManuallyDrop::new(value.clone()).node();
-        Some(Self { node, counts_frame: false, value: PhantomData })
+        // SAFETY: the node holds a `T`, and `frame` keeps it alive.
+        frame.find(TypeId::of::<T>()).map(|node| unsafe { Self::counted(node) })
     }
 }
 
 impl<T> Ref<T> {
+    /// # Safety
+    ///
+    /// `node` is alive and holds a `T`.
+    #[inline]
+    unsafe fn counted(node: NonNull<Header>) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { node.as_ref() }.holders.add(Holder::Ref);
+        Self { node, value: PhantomData }
+    }
+
     #[inline]
     pub(crate) fn erased(this: &Self) -> &Value {
         // SAFETY: `this` keeps the node alive.
@@ -87,27 +104,26 @@ impl<T> Deref for Ref<T> {
 impl<T> Clone for Ref<T> {
     #[inline]
     fn clone(&self) -> Self {
-        if self.counts_frame {
-            // SAFETY: `self` is a frame count, which this borrows and does not drop.
-            let frame = ManuallyDrop::new(unsafe { Frame::adopt(Some(self.node)) });
-            std::mem::forget(Frame::clone(&frame));
-        } else {
-            std::mem::forget(Self::erased(self).clone());
-        }
-        Self { ..*self }
+        // SAFETY: `self` keeps the node alive.
+        unsafe { Self::counted(self.node) }
     }
 }
 
 impl<T> Drop for Ref<T> {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: `self` is one count, of the kind that it says.
-        unsafe {
-            if self.counts_frame {
-                drop(Frame::adopt(Some(self.node)));
-            } else {
-                drop(Value::adopt(self.node));
-            }
+        /// # Safety
+        ///
+        /// The caller gives up one `Ref` of `node`.
+        #[inline(never)]
+        unsafe fn uncount(node: NonNull<Header>) {
+            // SAFETY: the caller's promise.
+            unsafe { let_go(node, Holder::Ref) }
+        }
+
+        if !this_thread().loans.take_back::<T>(self.node) {
+            // SAFETY: `self` is one `Ref`.
+            unsafe { uncount(self.node) }
         }
     }
 }

@@ -3,10 +3,10 @@
 #[cfg(context_loom)]
 pub(super) use loom::{
     alloc::{alloc, dealloc},
-    sync::atomic::{AtomicU32, AtomicU64},
+    sync::atomic::AtomicU64,
 };
 #[cfg(not(context_loom))]
 pub(super) use std::{
     alloc::{alloc, dealloc},
-    sync::atomic::{AtomicU32, AtomicU64},
+    sync::atomic::AtomicU64,
 };

@@ -3,12 +3,14 @@
 //! The thread holds spare counts of its frame and lends them out, so a capture and its drop need
 //! no atomic operation and threads that share a frame do not contend for it.
 
+use std::any::TypeId;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 
-use super::frame::{acquire, release, Frame};
+use super::frame::{acquire, find, release, Frame};
 use super::link::Link;
+use super::loan::Loans;
 use super::node::{Header, Slot};
 use crate::place::Place;
 
@@ -28,6 +30,7 @@ pub(super) struct Thread {
     /// The link at which the running job began. It is only ever compared.
     pub(super) floor: Cell<*const Link>,
     pub(super) spare: Cell<u64>,
+    pub(super) loans: Loans,
 }
 
 impl Thread {
@@ -44,6 +47,7 @@ impl Thread {
             link: Cell::new(ptr::null()),
             spare: Cell::new(0),
             floor: Cell::new(ptr::null()),
+            loans: Loans::new(),
         }
     }
 }
@@ -74,11 +78,14 @@ impl Place {
 impl Frame {
     #[inline]
     pub(crate) fn current() -> Self {
-        // SAFETY: the test does nothing.
-        match unsafe { Self::lent_if(|_| true) } {
-            // SAFETY: the count was the thread's to lend.
-            node @ Some(_) => unsafe { Self::adopt(node) },
-            None if this_thread().frame.get().is_none() => Self::EMPTY,
+        let thread = this_thread();
+        match thread.spare.get().checked_sub(1) {
+            Some(spare) => {
+                thread.spare.set(spare);
+                // SAFETY: spare counts imply a frame, and this one was the thread's to lend.
+                unsafe { Self::adopt(Some(thread.frame.get().unwrap_unchecked())) }
+            }
+            None if thread.frame.get().is_none() => Self::EMPTY,
             // SAFETY: that count is the caller's.
             None => unsafe { Self::adopt(take_batch().map(NonNull::cast)) },
         }
@@ -97,22 +104,20 @@ impl Frame {
         }
         is_current
     }
+}
 
-    /// A count of the current frame, if the thread has one to spare and the node passes `test`.
-    ///
-    /// # Safety
-    ///
-    /// `test` neither takes a count nor changes the thread's lease.
-    #[inline]
-    pub(super) unsafe fn lent_if(test: impl FnOnce(&Header) -> bool) -> Option<NonNull<Header>> {
-        let thread = this_thread();
-        let (node, spare) = (thread.frame.get(), thread.spare.get());
-        let spare = spare.checked_sub(1)?;
-        // SAFETY: spare counts imply a frame, which they keep alive.
-        let node = unsafe { Some(node.unwrap_unchecked()).filter(|node| test(node.as_ref())) }?;
-        thread.spare.set(spare);
-        Some(node)
-    }
+/// A count of the current frame, and its node of that type, if it has one and a count to spare.
+#[inline]
+pub(super) fn lend_frame_with(type_id: TypeId) -> Option<(NonNull<Header>, NonNull<Header>)> {
+    let thread = this_thread();
+    let spare = thread.spare.get().checked_sub(1)?;
+    // SAFETY: spare counts imply a frame, which they keep alive.
+    let (frame, found) = unsafe {
+        let frame = thread.frame.get().unwrap_unchecked();
+        (frame, find(frame, type_id)?)
+    };
+    thread.spare.set(spare);
+    Some((frame, found))
 }
 
 /// Gives the thread spare counts of its frame, and the caller one more.

@@ -142,3 +142,25 @@ fn with_others(count: usize) -> Snapshot {
     let adders = grid!(0 1 2 3 4 5 6 7; [0 1 2 3 4 5 6 7]);
     adders.iter().flatten().take(count).fold(Snapshot::current(), |context, add| add(&context))
 }
+
+/// Only the handler and the leaf have an attribute.
+mod untouched {
+    use super::*;
+
+    #[with_context(check = runtime)]
+    async fn leaf_future(#[context] request: &Request) -> u64 {
+        Suspend(1).await;
+        request.id
+    }
+
+    drive::five_levels!(());
+
+    #[entry_context(init = request)]
+    pub async fn handler(request: Request) -> u64 {
+        level_5().await
+    }
+}
+
+pub fn request(times: u64) {
+    repeat(times, || complete(untouched::handler(Request::new())));
+}

@@ -87,3 +87,7 @@ pub fn resume_among<const TYPES: usize>(times: u64) {
         ),
     }
 }
+
+pub fn request(times: u64) {
+    repeat(times, || complete(scoped(async { level_5().await })));
+}
