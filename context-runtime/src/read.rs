@@ -4,7 +4,7 @@ use std::any::{type_name, TypeId};
 use std::fmt;
 
 use crate::proof::{ContextValue, InScope};
-use crate::raw::{Frame, Ref, Value};
+use crate::raw::{Fallback, Frame, Hold, Ref, Value};
 use crate::{defaults, startup};
 
 /// Reads the current `T`, or else its process-wide default. It works anywhere and never panics.
@@ -64,43 +64,48 @@ pub fn read<T: ContextValue + InScope<P>, P>(closure: &'static str) -> Ref<T> {
 /// Keeps the value of a `#[context]` parameter alive.
 #[derive(Default)]
 #[doc(hidden)]
-pub struct Held(Frame);
+pub struct Held(Hold);
 
 #[doc(hidden)]
 impl Held {
     #[inline]
     pub fn new() -> Self {
-        Self(Frame::EMPTY)
+        Self::default()
     }
 
     #[inline]
     pub fn optional<T: ContextValue>(&mut self) -> Option<&T> {
         mark!(probes::<T>);
-        #[inline(never)]
-        fn default<'a, T: 'static>() -> Option<&'a T> {
-            defaults::get()
-        }
-
-        self.0.hold_current().or_else(default)
+        self.0.current_or(Optional)
     }
 
     #[inline]
     #[track_caller]
     pub fn required<T: ContextValue>(&mut self, function: &'static str) -> &T {
         mark!(reads::<T>);
-        #[cold]
-        #[inline(never)]
-        #[track_caller]
-        fn default<T: 'static>(function: &'static str) -> &'static T {
-            match defaults::get() {
-                Some(value) => value,
-                None => missing(type_name::<T>(), function),
-            }
-        }
+        self.0.current_or(RequiredIn(function))
+    }
+}
 
-        match self.0.hold_current() {
+struct Optional;
+
+impl<'a, T: 'static> Fallback<'a, T> for Optional {
+    type Found = Option<&'a T>;
+
+    fn fall_back(self) -> Option<&'a T> {
+        defaults::get()
+    }
+}
+
+struct RequiredIn(&'static str);
+
+impl<'a, T: 'static> Fallback<'a, T> for RequiredIn {
+    type Found = &'a T;
+
+    fn fall_back(self) -> &'a T {
+        match defaults::get() {
             Some(value) => value,
-            None => default(function),
+            None => missing(type_name::<T>(), self.0),
         }
     }
 }

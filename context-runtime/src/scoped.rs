@@ -64,7 +64,7 @@ pin_project! {
         #[inline]
         fn drop(this: Pin<&mut Self>) {
             if this.inner.is_some() {
-                this.run(|mut inner| inner.set(None));
+                this.drop_inner();
             }
         }
     }
@@ -133,6 +133,12 @@ impl<T, P: Policy> Scoped<T, P> {
         let this = self.project();
         let made_in = start::<T, P>(this.context, this.made_in, this.policy);
         open_as(this.policy, this.context, made_in, || work(this.inner))
+    }
+
+    /// Out of line, so that dropping a finished future costs little.
+    #[inline(never)]
+    fn drop_inner(self: Pin<&mut Self>) {
+        self.run(|mut inner| inner.set(None));
     }
 
     #[cfg(feature = "futures")]

@@ -106,28 +106,6 @@ impl Frame {
     pub(crate) fn descends_from(&self, ancestor: &Self) -> bool {
         ancestor.newest().is_some_and(|value| self.find(value.type_id()) == Some(value.node()))
     }
-
-    /// Becomes the current frame, and borrows its `T`.
-    ///
-    /// The long path is one call that returns in registers, so the short one need save none.
-    #[inline]
-    pub(crate) fn hold_current<T: 'static>(&mut self) -> Option<&T> {
-        #[cold]
-        #[inline(never)]
-        fn search<T: 'static>() -> (Slot, Slot) {
-            let frame = Frame::current();
-            let found = frame.find(TypeId::of::<T>());
-            (frame.into_node(), found)
-        }
-
-        let (frame, found) = match thread::lend_frame_with(TypeId::of::<T>()) {
-            Some((frame, found)) => (Some(frame), Some(found)),
-            None => search::<T>(),
-        };
-        *self = Self(frame);
-        // SAFETY: the node holds a `T`, and `self` keeps it alive.
-        found.map(|node| unsafe { value_of(node) })
-    }
 }
 
 /// The node of that type among the values of `frame`.
@@ -143,6 +121,23 @@ pub(super) unsafe fn find(frame: NonNull<Header>, type_id: TypeId) -> Slot {
             Some(table) => table.search(type_id).1,
             None => (frame.as_ref().type_id == type_id).then_some(frame),
         }
+    }
+}
+
+/// Like `find`, but it tries only the newest value and one slot, and so may miss. It is short enough to inline.
+///
+/// # Safety
+///
+/// The caller holds a frame count of `frame`.
+#[inline]
+pub(super) unsafe fn peek(frame: NonNull<Header>, type_id: TypeId) -> Slot {
+    // SAFETY: the count keeps the table and its nodes alive.
+    unsafe {
+        if frame.as_ref().type_id == type_id {
+            return Some(frame);
+        }
+        let node = Table::of(frame)?.first_tried(type_id)?;
+        (node.as_ref().type_id == type_id).then_some(node)
     }
 }
 

@@ -107,7 +107,7 @@ impl Lease {
     }
 
     /// Makes this lease the thread's, and returns the one that was.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub(crate) fn make_current(self) -> Self {
         this_thread().loans.settle();
@@ -137,7 +137,7 @@ impl Lease {
             previous: ManuallyDrop<Lease>,
         }
         impl Drop for TakeBack<'_> {
-            #[inline]
+            #[inline(always)]
             fn drop(&mut self) {
                 // SAFETY: `previous` is taken only here, and `home` was moved out of.
                 unsafe {

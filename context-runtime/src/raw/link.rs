@@ -5,7 +5,8 @@
 
 use std::cell::Cell;
 use std::marker::PhantomPinned;
-use std::pin::{pin, Pin};
+use std::mem::ManuallyDrop;
+use std::pin::Pin;
 use std::ptr;
 
 use super::thread::this_thread;
@@ -39,9 +40,11 @@ pub(crate) struct Link {
     /// An executor that runs inside the scope polls other tasks, which the scope must not cover.
     task: TaskId,
     outer: Cell<*const Link>,
-    listed: Cell<bool>,
     _pinned: PhantomPinned,
 }
+
+/// The `outer` of a link that has not joined a list. No link has an odd address.
+const UNLISTED: *const Link = ptr::without_provenance(1);
 
 impl Link {
     #[inline]
@@ -50,8 +53,7 @@ impl Link {
             task: TaskId::current(),
             place: Cell::new(place),
             covers,
-            outer: Cell::new(ptr::null()),
-            listed: Cell::new(false),
+            outer: Cell::new(UNLISTED),
             _pinned: PhantomPinned,
         }
     }
@@ -59,15 +61,25 @@ impl Link {
     /// Lists this link until it is dropped.
     #[inline]
     pub(crate) fn push(self: Pin<&Self>) {
-        assert!(!self.listed.replace(true), "a scope is entered only once");
+        assert!(self.outer.get() == UNLISTED, "a scope is entered only once");
         self.outer.set(this_thread().link.replace(self.get_ref()));
     }
 
     /// Lists a link for the length of `work`.
     #[inline]
     pub(crate) fn around<R>(place: Place, covers: Covers, work: impl FnOnce() -> R) -> R {
-        let link = pin!(Self::new(place, covers));
-        link.as_ref().push();
+        /// Links that `work` left behind leave the list too, as only hidden items can make happen.
+        struct Leave<'a>(&'a Link);
+        impl Drop for Leave<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                this_thread().link.set(self.0.outer.get());
+            }
+        }
+
+        let link = ManuallyDrop::new(Self::new(place, covers));
+        link.outer.set(this_thread().link.replace(&*link));
+        let _leave = Leave(&link);
         work()
     }
 

@@ -30,6 +30,7 @@
 
 mod build;
 mod frame;
+mod hold;
 mod holders;
 mod lease;
 mod link;
@@ -43,6 +44,7 @@ mod thread;
 mod value;
 
 pub use frame::Frame;
+pub(crate) use hold::{Fallback, Hold};
 pub use lease::Capture;
 pub(crate) use lease::Lease;
 pub use link::Effect;

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use super::frame::{find, Frame};
+use super::frame::{find, peek, Frame};
 use super::holders::Holder;
 use super::node::{value_of, Header, Slot};
 use super::thread::this_thread;
@@ -40,16 +40,16 @@ impl<T: 'static> Ref<T> {
     #[inline]
     pub(crate) fn current_or(default: impl FnOnce() -> Option<&'static Value>) -> Option<Self> {
         #[inline]
-        fn current<T: 'static>() -> Slot {
+        fn current<T: 'static>(look: unsafe fn(NonNull<Header>, TypeId) -> Slot) -> Slot {
             // SAFETY: the thread holds a count of its frame, and nothing runs meanwhile.
-            unsafe { find(this_thread().frame.get()?, TypeId::of::<T>()) }
+            unsafe { look(this_thread().frame.get()?, TypeId::of::<T>()) }
         }
 
         #[cold]
         #[inline(never)]
         fn make_room<T: 'static>(default: impl FnOnce() -> Option<&'static Value>) -> Slot {
             let default = || default().filter(|value| value.type_id() == TypeId::of::<T>());
-            let node = current::<T>().or_else(|| default().map(Value::node))?;
+            let node = current::<T>(find).or_else(|| default().map(Value::node))?;
             if !this_thread().loans.has_room_for::<T>() {
                 this_thread().loans.settle();
             }
@@ -57,7 +57,7 @@ impl<T: 'static> Ref<T> {
         }
 
         let loans = &this_thread().loans;
-        let node = match current::<T>() {
+        let node = match current::<T>(peek) {
             Some(node) if loans.has_room_for::<T>() => node,
             _ => make_room::<T>(default)?,
         };

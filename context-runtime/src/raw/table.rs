@@ -44,7 +44,8 @@ pub(super) fn hash_of(type_id: TypeId) -> u32 {
 
     let mut hasher = Identity(0);
     type_id.hash(&mut hasher);
-    hasher.finish() as u32
+    // With its top bits set, an index still fits an instruction once it is scaled.
+    hasher.finish() as u32 | !(MAX_CAPACITY as u32 - 1)
 }
 
 /// Each method needs the table to be alive. Those that write need its node not to be shared, and
@@ -85,6 +86,20 @@ impl Table {
         unsafe {
             let first = self.0.as_ref().first_slot as isize;
             NonNull::slice_from_raw_parts(self.0.cast().offset(first), first.wrapping_neg() as usize)
+        }
+    }
+
+    /// What is in the slot where a search for this type starts.
+    ///
+    /// # Safety
+    ///
+    /// See the type.
+    #[inline]
+    pub(super) unsafe fn first_tried(self, type_id: TypeId) -> Slot {
+        // SAFETY: as in `search`.
+        unsafe {
+            let index = hash_of(type_id) as i32 as isize | self.0.as_ref().first_slot as isize;
+            self.0.cast::<Slot>().offset(index).read()
         }
     }
 

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 
-use super::frame::{acquire, find, release, Frame};
+use super::frame::{acquire, peek, release, Frame};
 use super::link::Link;
 use super::loan::Loans;
 use super::node::{Header, Slot};
@@ -114,7 +114,7 @@ pub(super) fn lend_frame_with(type_id: TypeId) -> Option<(NonNull<Header>, NonNu
     // SAFETY: spare counts imply a frame, which they keep alive.
     let (frame, found) = unsafe {
         let frame = thread.frame.get().unwrap_unchecked();
-        (frame, find(frame, type_id)?)
+        (frame, peek(frame, type_id)?)
     };
     thread.spare.set(spare);
     Some((frame, found))
