@@ -98,7 +98,7 @@ where
                     let __offered = Offered::to_entry(); pool.spawn({ let
                     __context_of_closure_1_2 = Separate::clone(&
                     __context_of_closure_1_0); let context_unless_marked_unbound_2 =
-                    Capture::now(); move | | { ; { let __restored =
+                    JobCapture::now(); move | | { ; { let __restored =
                     context_unless_marked_unbound_2.enter_spawned(); let __scope =
                     pin!(PlainEntry::new(Inheriting)); __scope.open();
                     work(__context_of_closure_1_2.capture(), key) } } })

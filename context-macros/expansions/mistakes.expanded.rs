@@ -2,7 +2,7 @@
     "`init` needs a value: write `init = VALUE`"
 }
 ::core::compile_error! {
-    "unknown option `unknown`: write `init = VALUE`, `init: Type = VALUE`, `isolate`, `global` or `crate = path`"
+    "unknown option `unknown`: write `init = VALUE`, `init: Type = VALUE`, `own = VALUE`, `isolate`, `global` or `crate = path`"
 }
 fn two_mistakes() -> u32 {
     #[allow(unused)]

@@ -22,9 +22,9 @@ where
             block!(
                 let __offered = Offered::to_entry(); set
                 .spawn(::core::convert::identity(spawned!(work, load(3), | mut __job | {
-                let __capture_0 = Capture::now(); move || { let __restored = __capture_0
-                .enter_inherited(); let __scope = pin!(PlainEntry::new(Inheriting));
-                __scope.open(); __job() } })))
+                let __capture_0 = JobCapture::now(); move || { let __restored =
+                __capture_0.enter_inherited(); let __scope =
+                pin!(PlainEntry::new(Inheriting)); __scope.open(); __job() } })))
             );
         }
     }

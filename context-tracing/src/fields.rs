@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::fmt::{self, Display, Write};
 use std::sync::Arc;
 
-use context_runtime::{detached, try_get};
+use context_runtime::{Snapshot, try_get};
 
 use crate::scratch::with_scratch;
 
@@ -150,7 +150,8 @@ impl ContextFields {
             "a log line already has a field named {name:?}"
         );
         let read = move |text: &mut String| {
-            try_get::<T>().is_some_and(|value| detached(|| show(&value, text)).is_ok())
+            // `detached` would exit spans, while the subscriber that calls this may hold their locks.
+            try_get::<T>().is_some_and(|value| Snapshot::empty().run(|| show(&value, text)).is_ok())
         };
         self.fields.push((name, Arc::new(read)));
         self

@@ -15,7 +15,8 @@ use tracing::span::EnteredSpan;
 /// entered, such as a worker's, are exited for the length of each poll or call.
 ///
 /// A span stays open until the last work that has it is dropped, so start work that outlives its
-/// request under [`detached`](context_runtime::detached).
+/// request under [`detached`](context_runtime::detached). That exits spans too, so inside a
+/// subscriber, which may hold their locks, use `Snapshot::empty().run(..)` instead.
 ///
 /// ```
 /// use context_runtime::Envelope;

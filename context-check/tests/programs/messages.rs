@@ -110,9 +110,7 @@ async fn a_plain_future_stays_in_an_envelope_that_is_opened_async() {
 #[tokio::test]
 #[should_panic = "missing context"]
 async fn the_workers_value_is_no_help_to_a_job() {
-    let envelope = sync_scope(User, || {
-        Envelope::new(false) // error: Tenant
-    });
+    let envelope = sync_scope(User, || Envelope::new(false)); // error: Tenant
     context_runtime::scope(Tenant, envelope.open_async(|_| load())).await;
 }
 
@@ -137,9 +135,8 @@ fn a_sender_takes_the_type_out() {
 #[test]
 #[should_panic = "missing context"]
 fn a_job_has_no_deadline() {
-    let envelope = sync_scope(Deadline::after(Duration::ZERO), || {
-        Envelope::new("job") // error: Deadline
-    });
+    let deadline = Deadline::after(Duration::ZERO);
+    let envelope = sync_scope(deadline, || Envelope::new("job")); // error: Deadline
     envelope.open(|_| read::<Deadline>());
 }
 

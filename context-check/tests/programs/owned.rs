@@ -27,7 +27,7 @@ fn an_owner_does_not_install_the_value() {
     sync_scope_owned(Tenant, read::<Tenant>); // error: Tenant
 }
 
-fn owning<T: Value, AtStart: Value, AtEnd: Value>() -> OwnLayer {
+fn owning<T: Value, AtStart: Value, AtEnd: Send + Sync + 'static>() -> OwnLayer {
     OwnLayer::new(
         async |_| Ok::<_, StatusCode>((read::<AtStart>(), T::default()).1),
         async |_, _| Ok::<_, StatusCode>(assert_eq!(read::<AtEnd>(), 1)),
@@ -37,7 +37,7 @@ fn owning<T: Value, AtStart: Value, AtEnd: Value>() -> OwnLayer {
 #[tokio::test]
 async fn the_new_values_reach_the_handler_and_both_steps_see_the_layers_outside() {
     types!(A, B);
-    let handler = async || (read::<Owned<B>>() + read::<Deadline>()).to_string();
+    let handler = async || (read::<Owned<B>>() * read::<Deadline>()).to_string();
     let app = Router::new().route("/", get(handler)).layer(owning::<B, A, A>());
     serve(app.layer(layer::<A>()).layer(DeadlineLayer::new(Duration::MAX)), &["/"]).await;
 }
@@ -79,4 +79,11 @@ async fn an_extractor_needs_a_layer_beneath_it() {
     let app = Router::new().route("/", get(page::<Extracted<A>>)).layer(layer::<A>());
     let app = app.layer(ContextLayer::extract::<Extracted<A>, _>(())); // error: A
     serve(app, &["/"]).await;
+}
+
+#[tokio::test]
+async fn the_last_step_has_the_handle() {
+    types!(A, B);
+    let app = Router::new().route("/", get(page::<A>)).layer(owning::<B, A, Owned<B>>());
+    serve(app.layer(layer::<A>()), &["/"]).await;
 }

@@ -67,6 +67,7 @@ impl<T> IsGuessedOwn<T> for T {
 
 #[doc(hidden)]
 pub fn install_owned<T: Send + 'static>(value: T) -> Owner<T> {
+    mark!(installs::<Owned<T>>);
     let owner = Owner::new(value);
     install(owner.0.clone());
     owner

@@ -56,6 +56,15 @@ impl Finish {
         (self.0)(response)
     }
 
+    /// `cargo context check` can't follow a value through a request's extensions. So it finds this
+    /// call beside the builder, in a branch that is never taken.
+    #[cfg(context_check)]
+    pub(super) fn show_to_check<T: Send + 'static>(self, handle: context_runtime::Owned<T>) {
+        let mut cx = std::task::Context::from_waker(std::task::Waker::noop());
+        let mut finishing = self.start(http::Response::new(()).into_parts().0);
+        _ = context_runtime::sync_scope(handle, || finishing.as_mut().poll(&mut cx));
+    }
+
     pub(super) fn put_in(self, request: &mut Extensions) {
         request.insert(Passed(Arc::new(Mutex::new(Some(self)))));
     }

@@ -85,8 +85,15 @@ impl OwnLayer {
         let add = move |request: &mut request::Parts, context: &Snapshot, value: T| {
             let owner = Owner::new(value);
             let context = context.with(owner.handle().clone());
-            Finish::new::<K, _, _, E>(finish, owner, Grpc::of(&request.headers))
-                .put_in(&mut request.extensions);
+            #[cfg(context_check)]
+            let handle = owner.handle().clone();
+            let finish = Finish::new::<K, _, _, E>(finish, owner, Grpc::of(&request.headers));
+            #[cfg(context_check)]
+            if std::hint::black_box(false) {
+                finish.show_to_check(handle);
+                return context;
+            }
+            finish.put_in(&mut request.extensions);
             context
         };
         Self(ContextLayer::from_async::<K, _, _, R>(type_name::<Owned<T>>(), begin, add))
