@@ -1,5 +1,6 @@
 //! What is compared with what.
 
+use crate::apps::parts;
 use crate::contenders::{opentelemetry, ours, parameter, tokio, tracing};
 
 /// Does the operation this many times.
@@ -41,14 +42,24 @@ fn pair(name: impl Into<String>, peer: (&'static str, Run), ours: Run, counted_r
     Case { name: name.into(), contenders: vec![peer, ("ours", ours)], counted_runs }
 }
 
+fn against_tokio(name: &str, tokio: Run, ours: Run) -> Case {
+    pair(name, ("tokio", tokio), ours, 20_000)
+}
+
 pub fn operations() -> Vec<Case> {
     vec![
         everyone!("Read in a plain function", read),
-        pair("Read with `context!`", ("tokio", tokio::read), ours::read_owned, 20_000),
+        against_tokio("Read the oldest of 4", tokio::read, ours::read_among::<4>),
+        against_tokio("Read the oldest of 16", tokio::read, ours::read_among::<16>),
+        against_tokio("Read each of 4", tokio::read_each, ours::read_each),
+        against_tokio("`context!` among 4", tokio::read, ours::read_owned_among::<4>),
+        against_tokio("`try_get` among 4", tokio::read, ours::try_get_among::<4>),
         everyone!("Capture and drop", capture),
         everyone!("Capture, two threads sharing", capture_shared),
         everyone!("Resume a suspended entry", resume),
         everyone!("Enter, read once, leave", enter),
+        against_tokio("Enter over 4 values", tokio::enter, ours::enter_among::<5>),
+        against_tokio("Handler, five untouched functions, leaf", tokio::request, ours::request),
         everyone!("Async leaf, one suspension", leaf),
         everyone!("That leaf below five functions", chain),
         pair("Iterator sum, 1,000 items", ("parameter", parameter::sum), ours::sum, 200),
@@ -75,7 +86,21 @@ pub fn by_number_of_types() -> Vec<Case> {
     rows.into_iter().flatten().collect()
 }
 
+/// Each row of layers includes the one before it.
+pub fn layers_and_lines() -> Vec<Case> {
+    use parts::{bare, our_layers, our_line, usual_layers, usual_line};
+    let row = |name, usual: Run, ours| pair(name, ("usual", usual), ours, 2_000);
+    vec![
+        row("A request with no layer", bare, bare),
+        row("With a request id", usual_layers::<1>, our_layers::<1>),
+        row("And a tenant", usual_layers::<2>, our_layers::<2>),
+        row("And a user", usual_layers::<3>, our_layers::<3>),
+        row("One JSON line", usual_line, our_line),
+    ]
+}
+
 pub fn find(case: &str, contender: &str) -> Run {
-    let case = operations().into_iter().find(|known| known.name == case).expect("a case's name");
+    let mut cases = operations().into_iter().chain(layers_and_lines());
+    let case = cases.find(|known| known.name == case).expect("a case's name");
     case.contenders.iter().find(|(name, _)| *name == contender).expect("a contender's name").1
 }

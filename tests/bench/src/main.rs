@@ -1,5 +1,6 @@
 //! `cargo bench -p context-bench [-- SECTION...]` prints the tables of `docs/performance.md`.
 
+mod apps;
 mod cases;
 mod check;
 mod compile;
@@ -11,11 +12,12 @@ mod server;
 
 use cases::Case;
 
-const SECTIONS: [(&str, fn()); 8] = [
+const SECTIONS: [(&str, fn()); 9] = [
     ("operations", || compare(&cases::operations())),
     ("types", || compare(&cases::by_number_of_types())),
     ("instructions", || count(&cases::operations())),
     ("memory", memory::report),
+    ("layers", || count(&cases::layers_and_lines())),
     ("server", server::report),
     ("compile", compile::report),
     ("expansion", compile::report_large_bodies),
@@ -28,6 +30,7 @@ fn main() {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
         ["--run", case, contender, times] => cases::find(case, contender)(times.parse().unwrap()),
         ["--suspend", contender, count] => memory::suspend(contender, count.parse().unwrap()),
+        ["--serve", app] => server::serve(app),
         wanted => {
             let is_known = |name: &&str| SECTIONS.iter().any(|(known, _)| known == name);
             assert!(

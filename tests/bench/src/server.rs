@@ -1,81 +1,71 @@
-//! Requests a second from axum on loopback: one thread serves and another asks.
+//! Requests a second from axum on loopback. Each app has a process, since a subscriber is global.
+//! One thread serves and another asks.
 
+use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
+use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
-use axum::Router;
-use axum::extract::Path;
-use axum::routing::get;
-use context_runtime::{entry_context, with_context};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::{Builder, Runtime};
+use tracing_subscriber::util::SubscriberInitExt;
 
-use crate::drive::Request;
+use crate::apps::{ours, usual};
 use crate::measure::median;
 
+const APPS: [&str; 2] = ["usual", "ours"];
 const CONNECTIONS: u64 = 32;
 const REQUESTS_EACH: u64 = 200;
 const ROUNDS: usize = 101;
-
-mod parameter {
-    use super::*;
-
-    pub async fn handler(Path(id): Path<u64>) -> String {
-        service(&Request { id }).await
-    }
-
-    async fn service(request: &Request) -> String {
-        load(request).await
-    }
-
-    async fn load(request: &Request) -> String {
-        tokio::task::yield_now().await;
-        format!("request {};", request.id)
-    }
-}
-
-mod ours {
-    use super::*;
-
-    #[entry_context(init = Request { id })]
-    pub async fn handler(Path(id): Path<u64>) -> String {
-        service().await
-    }
-
-    #[with_context(Request)]
-    async fn service() -> String {
-        load().await
-    }
-
-    #[with_context]
-    async fn load(#[context] request: &Request) -> String {
-        tokio::task::yield_now().await;
-        format!("request {};", request.id)
-    }
-}
 
 fn runtime() -> Runtime {
     Builder::new_current_thread().enable_all().build().unwrap()
 }
 
-/// The server ends with the process.
-fn serve() -> SocketAddr {
+/// Logs to standard output, after it has said its address on standard error.
+pub fn serve(app: &str) {
+    let app = if app == "ours" {
+        ours::subscriber().init();
+        ours::app()
+    } else {
+        usual::subscriber().init();
+        usual::app()
+    };
     let runtime = runtime();
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-    let address = listener.local_addr().unwrap();
-    let app = Router::new()
-        .route("/a/{id}", get(parameter::handler))
-        .route("/b/{id}", get(ours::handler));
-    std::thread::spawn(move || runtime.block_on(axum::serve(listener, app).into_future()));
-    address
+    eprintln!("{}", listener.local_addr().unwrap());
+    runtime.block_on(axum::serve(listener, app).into_future()).unwrap();
 }
 
-async fn ask(address: SocketAddr, route: char, id: u64) {
+struct Server {
+    process: Child,
+    address: SocketAddr,
+}
+
+impl Server {
+    fn start(app: &str, log: Stdio) -> Self {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.args(["--serve", app]).stdout(log).stderr(Stdio::piped());
+        let mut process = command.spawn().unwrap();
+        let address = BufReader::new(process.stderr.take().unwrap()).lines().next();
+        Self { process, address: address.unwrap().unwrap().parse().unwrap() }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.process.kill().and_then(|()| self.process.wait()).unwrap();
+    }
+}
+
+/// Returns the last response.
+async fn ask(address: SocketAddr, user: u64, times: u64) -> String {
     let mut connection = TcpStream::connect(address).await.unwrap();
-    let request = format!("GET /{route}/{id} HTTP/1.1\r\nhost: localhost\r\n\r\n");
-    let (expected, mut response) = (format!("request {id};"), Vec::new());
-    for _ in 0..REQUESTS_EACH {
+    let request =
+        format!("GET / HTTP/1.1\r\nhost: localhost\r\nx-tenant: acme\r\nx-user: {user}\r\n\r\n");
+    let (expected, mut response) = (format!("acme {user};"), Vec::new());
+    for _ in 0..times {
         connection.write_all(request.as_bytes()).await.unwrap();
         response.clear();
         while !response.ends_with(b";") || !response.windows(4).any(|bytes| bytes == b"\r\n\r\n") {
@@ -83,30 +73,51 @@ async fn ask(address: SocketAddr, route: char, id: u64) {
         }
         assert!(response.ends_with(expected.as_bytes()));
     }
+    String::from_utf8(response).unwrap()
+}
+
+/// So that neither app wins by logging less.
+fn assert_logs_every_field(app: &str, client: &Runtime) {
+    let mut server = Server::start(app, Stdio::piped());
+    let response = client.block_on(ask(server.address, 7, 1));
+    let id = response.lines().find_map(|line| line.strip_prefix("x-request-id: ")).unwrap();
+    let log = BufReader::new(server.process.stdout.take().unwrap());
+    drop(server);
+    let lines: Vec<String> = log.lines().map(Result::unwrap).collect();
+    assert_eq!(lines.len(), 3);
+    for line in lines {
+        let line: serde_json::Value = serde_json::from_str(&line).unwrap();
+        let fields = line.get("span").unwrap_or(&line);
+        assert!(fields["request_id"] == id && fields["tenant"] == "acme");
+        assert!(fields["user"] == 7 || fields["user"] == "7");
+    }
 }
 
 pub fn report() {
-    let (address, client) = (serve(), runtime());
-    let rate = |route| {
+    let client = runtime();
+    APPS.iter().for_each(|app| assert_logs_every_field(app, &client));
+    let [usual, ours] = APPS.map(|app| Server::start(app, Stdio::null()));
+    let rate = |server: &Server| {
         let start = Instant::now();
-        let connections: Vec<_> =
-            (0..CONNECTIONS).map(|id| client.spawn(ask(address, route, id))).collect();
-        connections.into_iter().for_each(|connection| client.block_on(connection).unwrap());
+        let ask = |user| client.spawn(ask(server.address, user, REQUESTS_EACH));
+        for connection in Vec::from_iter((0..CONNECTIONS).map(ask)) {
+            client.block_on(connection).unwrap();
+        }
         (CONNECTIONS * REQUESTS_EACH) as f64 / start.elapsed().as_secs_f64()
     };
     let in_turn = |round: usize| {
         if round % 2 == 0 {
-            (rate('a'), rate('b'))
+            (rate(&usual), rate(&ours))
         } else {
-            let ours = rate('b');
-            (rate('a'), ours)
+            let ours = rate(&ours);
+            (rate(&usual), ours)
         }
     };
-    let (plain, ours): (Vec<f64>, Vec<f64>) = (0..ROUNDS).map(in_turn).unzip();
-    let ratio = median(plain.iter().zip(&ours).map(|(plain, ours)| ours / plain).collect());
+    let (usual, ours): (Vec<f64>, Vec<f64>) = (0..ROUNDS).map(in_turn).unzip();
+    let ratio = median(usual.iter().zip(&ours).map(|(usual, ours)| ours / usual).collect());
     println!(
-        "| parameter | ours | Median ratio |\n|---|---|---|\n| {:.0} | {:.0} | {ratio:.3} |",
-        median(plain),
+        "| usual | ours | Median ratio |\n|---|---|---|\n| {:.0} | {:.0} | {ratio:.3} |",
+        median(usual),
         median(ours)
     );
 }

@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use context_runtime::{Snapshot, context, entry_context, with_context};
+use context_runtime::{Snapshot, context, entry_context, try_get, with_context};
 
 use crate::drive::{self, Request, Suspend, complete, repeat, shuffled};
 
@@ -32,21 +32,42 @@ drive::loops!(#[with_context(Request)]);
 
 // The loops' own closures are `#[unbound]`, as they are no part of any case.
 
-/// A read of the only type, and of the oldest among several.
-macro_rules! reads {
-    ($alone:ident, $among:ident, $read:ident) => {
-        pub fn $alone(times: u64) {
-            $among::<1>(times);
-        }
+#[inline(never)]
+fn try_get_id() -> u64 {
+    try_get::<Request>().unwrap().id
+}
 
+/// A read of the oldest among several types.
+macro_rules! reads {
+    ($among:ident, $read:ident) => {
         #[entry_context(init = Request::new())]
         pub fn $among<const TYPES: usize>(times: u64) {
             with_others(TYPES - 1).run(|| repeat(times, $read));
         }
     };
 }
-reads!(read, read_among, read_id);
-reads!(read_owned, read_owned_among, read_id_owned);
+reads!(read_among, read_id);
+reads!(read_owned_among, read_id_owned);
+reads!(try_get_among, try_get_id);
+
+pub fn read(times: u64) {
+    read_among::<1>(times);
+}
+
+/// The oldest type always has its first choice of slot, and later ones may not.
+pub fn read_each(times: u64) {
+    struct Nth<const N: u8>(u64);
+
+    #[with_context(check = runtime)]
+    #[inline(never)]
+    fn read<const N: u8>(#[context] value: &Nth<N>) -> u64 {
+        value.0
+    }
+
+    let context = Snapshot::empty().with(Nth::<0>(7)).with(Nth::<1>(7));
+    let context = context.with(Nth::<2>(7)).with(Nth::<3>(7));
+    context.run(|| repeat(times, || read::<0>() + read::<1>() + read::<2>() + read::<3>()));
+}
 
 pub fn capture(times: u64) {
     capture_among::<1>(times);

@@ -91,3 +91,7 @@ pub fn resume_among<const TYPES: usize>(times: u64) {
 pub fn request(times: u64) {
     repeat(times, || complete(scoped(async { level_5().await })));
 }
+
+pub fn read_each(times: u64) {
+    within(|| repeat(times, || read_id() + read_id() + read_id() + read_id()));
+}
