@@ -73,13 +73,13 @@ impl Held {
         Self::default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn optional<T: ContextValue>(&mut self) -> Option<&T> {
         mark!(probes::<T>);
         self.0.current_or(Optional)
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn required<T: ContextValue>(&mut self, function: &'static str) -> &T {
         mark!(reads::<T>);

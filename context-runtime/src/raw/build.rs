@@ -6,28 +6,104 @@ use std::ptr::NonNull;
 
 use super::frame::{Filler, Frame};
 use super::node::{allocate, Header};
-use super::table::{capacity_for, Table, SMALL};
+use super::table::{capacity_for, Table, MOST_IN_SMALL, SMALL};
 use super::value::Value;
 use crate::deadline::Deadline;
+
+/// Where a type that a frame lacks will go in the table of that frame's child.
+pub(super) enum Room {
+    /// The frame has a small table, which the child copies. The slot is this far from its head.
+    InCopy(isize),
+    Anywhere,
+}
+
+impl Room {
+    /// `None` if the frame has a `T`.
+    ///
+    /// # Safety
+    ///
+    /// The caller holds a frame count of `frame`.
+    #[inline(always)]
+    pub(super) unsafe fn for_type<T: 'static>(frame: NonNull<Header>) -> Option<Self> {
+        // SAFETY: the count keeps the table alive. It has no more slots than its length calls for.
+        unsafe {
+            let Some(table) = Table::of(frame) else {
+                return (frame.as_ref().type_id != TypeId::of::<T>()).then_some(Self::Anywhere);
+            };
+            let (slot, None) = table.search(TypeId::of::<T>()) else { return None };
+            Some(match (table.head().as_ref().len as usize) < MOST_IN_SMALL {
+                true => Self::InCopy(slot.byte_offset_from(table.head())),
+                false => Self::Anywhere,
+            })
+        }
+    }
+
+    /// A child of `parent`. Its one count on the parent stands in for a count on each value. Each
+    /// link of such a chain adds a type, but for a filler, which never follows another. So a chain
+    /// is short.
+    ///
+    /// # Safety
+    ///
+    /// This is room for a `T` in `parent`, which has values.
+    #[inline(always)]
+    pub(super) unsafe fn fill<T: Send + Sync + 'static>(
+        self,
+        parent: Frame,
+        value: T,
+        frame_counts: u64,
+    ) -> NonNull<Header> {
+        #[inline(never)]
+        unsafe fn anywhere<T: Send + Sync + 'static>(
+            parent: Frame,
+            value: T,
+            frame_counts: u64,
+        ) -> NonNull<Header> {
+            // SAFETY: the node is new, and has room. Its parent keeps each copied slot alive.
+            unsafe {
+                let node = allocate(value, capacity_for(parent.len() + 1), frame_counts);
+                let table = Table::of_unchecked(node);
+                parent.copy_to(table);
+                insert_own::<T>(node);
+                table.head().as_mut().parent = parent.into_node();
+                node
+            }
+        }
+
+        // SAFETY: as in `anywhere`. Both tables are small, so the slot is the same in each.
+        unsafe {
+            let Self::InCopy(slot) = self else { return anywhere(parent, value, frame_counts) };
+            let parent = parent.into_node();
+            let node = allocate(value, SMALL, frame_counts);
+            let table = Table::of_unchecked(node);
+            table.copy_from(Table::of_unchecked(parent.unwrap_unchecked()), SMALL);
+            table.head().byte_offset(slot).cast().write(Some(node));
+            let head = table.head().as_mut();
+            (head.parent, head.len) = (parent, head.len + 1);
+            node
+        }
+    }
+}
 
 impl Frame {
     /// This frame with `value` added. A value that it shadows is not kept alive.
     #[inline]
     pub(crate) fn with<T: Send + Sync + 'static>(self, value: T) -> Self {
-        if self.is_empty() {
+        match self.node() {
             // SAFETY: the node has one frame count.
-            return unsafe { Self::adopt(Some(allocate(value, 0, 1))) };
+            None => unsafe { Self::adopt(Some(allocate(value, 0, 1))) },
+            Some(_) => self.extend(value),
         }
-        self.extend(value)
     }
 
     #[inline(never)]
     fn extend<T: Send + Sync + 'static>(self, value: T) -> Self {
-        if self.contains(TypeId::of::<T>()) {
-            return self.shadow(value);
+        // SAFETY: the room is this frame's, and the new node has one frame count.
+        unsafe {
+            match self.node().and_then(|node| Room::for_type::<T>(node)) {
+                Some(room) => Self::adopt(Some(room.fill(self, value, 1))),
+                None => self.shadow(value),
+            }
         }
-        // SAFETY: `self` has values, and no `T`. The node has one frame count.
-        unsafe { Self::adopt(Some(self.into_parent_of(value, 1))) }
     }
 
     #[inline(never)]
@@ -44,40 +120,6 @@ impl Frame {
         // Were it dropped on return, a destructor's panic would leak the new frame.
         drop(self);
         extended
-    }
-
-    /// One count on `self` stands in for a count on each of its values. Each link of such a chain
-    /// adds a type, but for a filler, which never follows another. So a chain is short.
-    ///
-    /// # Safety
-    ///
-    /// `self` has values, and no `T`.
-    #[inline(always)]
-    pub(super) unsafe fn into_parent_of<T: Send + Sync + 'static>(
-        self,
-        value: T,
-        frame_counts: u64,
-    ) -> NonNull<Header> {
-        // SAFETY: the node is new, and has room. Its parent keeps each copied slot alive. A table
-        // never has more slots than its length calls for, so a small one's parent has no more.
-        unsafe {
-            let is_small = |table: &Table| capacity_for(table.head().as_ref().len as usize + 1) == SMALL;
-            let node = match self.table().filter(is_small) {
-                Some(inherited) => {
-                    let node = allocate(value, SMALL, frame_counts);
-                    Table::of_unchecked(node).copy_from(inherited, SMALL);
-                    node
-                }
-                None => {
-                    let node = allocate(value, capacity_for(self.len() + 1), frame_counts);
-                    self.copy_to(Table::of_unchecked(node));
-                    node
-                }
-            };
-            insert_own::<T>(node);
-            Table::of_unchecked(node).head().as_mut().parent = self.into_node();
-            node
-        }
     }
 
     /// # Safety
@@ -120,7 +162,7 @@ impl Frame {
             return self;
         }
         // SAFETY: `self` has values, of which a filler is never one. The node has one frame count.
-        unsafe { Self::adopt(Some(self.into_parent_of(Filler, 1))) }
+        unsafe { Self::adopt(Some(Room::Anywhere.fill(self, Filler, 1))) }
     }
 
     /// A frame of `own`, with a count on each of `others`.

@@ -124,7 +124,8 @@ pub(super) unsafe fn find(frame: NonNull<Header>, type_id: TypeId) -> Slot {
     }
 }
 
-/// Like `find`, but it tries only the newest value and one slot, and so may miss. It is short enough to inline.
+/// Like `find`, but it tries only the newest value and one slot, and so may miss. With a second
+/// slot, or a loop, reads are no longer inlined.
 ///
 /// # Safety
 ///

@@ -33,7 +33,7 @@ pub(crate) trait Fallback<'a, T: 'a> {
 
 impl Hold {
     /// Holds the current frame, and borrows its `T`.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn current_or<'a, T: 'static, F: Fallback<'a, T>>(
         &'a mut self,

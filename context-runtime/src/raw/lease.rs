@@ -1,12 +1,12 @@
 //! A context, and how one is put on the thread.
 
-use std::any::TypeId;
 use std::mem::{self, ManuallyDrop};
 use std::ops::Deref;
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use super::frame::{find, Frame};
+use super::build::Room;
+use super::frame::{release, Frame};
 use super::link::Link;
 use super::node::allocate;
 use super::thread::{give_back, this_thread, BATCH};
@@ -71,22 +71,27 @@ impl Lease {
     /// The thread's count of the old frame passes to the new one, which saves two atomic operations.
     #[inline(always)]
     pub(crate) fn add_to_current<T: Send + Sync + 'static>(value: T) -> Result<(), T> {
-        let node = match this_thread().frame.get() {
+        let thread = this_thread();
+        let node = match thread.frame.get() {
             // SAFETY: a node with no table.
             None => unsafe { allocate(value, 0, 1 + BATCH) },
-            // SAFETY: the thread holds a count of its frame.
-            Some(frame) if unsafe { find(frame, TypeId::of::<T>()) }.is_some() => return Err(value),
-            Some(_) => {
-                let parent = Self::new(Frame::EMPTY, Place::current()).make_current().into_frame();
-                // SAFETY: that is the frame which has values, and no `T`.
-                unsafe { parent.into_parent_of(value, 1 + BATCH) }
-            }
+            // SAFETY: the thread holds a count of its frame. It gives up them all before anything
+            // else can run, such as the allocator.
+            Some(parent) => unsafe {
+                let Some(room) = Room::for_type::<T>(parent) else { return Err(value) };
+                thread.loans.settle();
+                thread.frame.set(None);
+                if let spare @ 1.. = thread.spare.replace(0) {
+                    release(parent, spare);
+                }
+                room.fill(Frame::adopt(Some(parent)), value, 1 + BATCH)
+            },
         };
         // SAFETY: the node starts with one count for the frame, and the rest are the spare ones.
         let (frame, place) = (unsafe { Frame::adopt(Some(node)) }, Place::fresh());
         Link::move_current(place);
         let lease = Self { capture: ManuallyDrop::new(Capture { frame, place }), spare: BATCH };
-        // SAFETY: the thread's frame is empty, and is never dropped.
+        // SAFETY: what the thread had is never dropped. It is empty, unless the allocator left one.
         mem::forget(unsafe { lease.swap_with_thread() });
         Ok(())
     }
@@ -132,25 +137,18 @@ impl Lease {
     /// Makes this lease the thread's for the length of `work`.
     #[inline]
     pub(crate) fn lend<R>(&mut self, work: impl FnOnce() -> R) -> R {
-        struct TakeBack<'a> {
-            home: &'a mut Lease,
-            previous: ManuallyDrop<Lease>,
-        }
+        struct TakeBack<'a>(&'a mut Lease);
         impl Drop for TakeBack<'_> {
-            #[inline(always)]
+            #[inline]
             fn drop(&mut self) {
-                // SAFETY: `previous` is taken only here, and `home` was moved out of.
-                unsafe {
-                    let lent = ManuallyDrop::take(&mut self.previous).make_current();
-                    ptr::write(self.home, lent);
-                }
+                // SAFETY: the lease is read and then written over, with no unwinding between.
+                unsafe { ptr::write(self.0, ptr::read(self.0).make_current()) }
             }
         }
 
-        // SAFETY: nothing can reach `self` until `TakeBack` refills it, on return or unwind. It
-        // keeps the previous frame until then, and settles the loans.
-        let previous = ManuallyDrop::new(unsafe { ptr::read(self).swap_with_thread() });
-        let _take_back = TakeBack { home: self, previous };
+        // SAFETY: as above. `self` keeps the previous frame until `TakeBack` settles the loans.
+        unsafe { ptr::write(self, ptr::read(self).swap_with_thread()) };
+        let _take_back = TakeBack(self);
         work()
     }
 }

@@ -153,10 +153,12 @@ pub(super) unsafe fn head_of(node: NonNull<Header>) -> NonNull<TableHead> {
 /// `node` is alive.
 #[inline]
 unsafe fn capacity_of(node: NonNull<Header>) -> usize {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller's promise, and a table has slots.
     unsafe {
         if node.as_ref().has_table() {
-            head_of(node).as_ref().first_slot.wrapping_neg() as u32 as usize
+            let capacity = head_of(node).as_ref().first_slot.wrapping_neg() as u32 as usize;
+            std::hint::assert_unchecked(capacity != 0);
+            capacity
         } else {
             0
         }

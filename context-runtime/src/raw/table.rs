@@ -8,7 +8,7 @@ use super::node::{head_of, Header, Slot, TableHead, MAX_CAPACITY};
 
 /// The capacity for the handful of values that a request has. Such a table is copied inline.
 pub(super) const SMALL: usize = 8;
-const MOST_IN_SMALL: usize = 6;
+pub(super) const MOST_IN_SMALL: usize = 6;
 
 /// Larger tables are at most half full, so that a search soon meets an empty slot.
 #[inline]
