@@ -59,7 +59,8 @@ async fn calls_that_are_polled_later_or_never_keep_to_a_concurrency_limit() {
         calls.push(service.ready().await.unwrap().call(get_as(user, "/")));
     }
     let _never_polled = calls.pop();
-    calls.push(service.clone().ready().await.unwrap().call(get_as("cy", "/")));
     let texts = join_all(calls.into_iter().map(async |call| text(call.await.unwrap()).await));
-    assert_eq!(texts.await, ["ada", "bo", "cy"]);
+    let (texts, from_clone) = tokio::join!(texts, service.clone().oneshot(get_as("cy", "/")));
+    assert_eq!(texts, ["ada", "bo"]);
+    assert_eq!(text(from_clone.unwrap()).await, "cy");
 }

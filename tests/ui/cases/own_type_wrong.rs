@@ -1,6 +1,6 @@
 // error: this `own` is a `Tx`, but it reads like a `Pool`
 // error: missing context `Tx`
-// error: missing context `Owned<Tx>`
+// error: missing context `context_runtime::Owned<Tx>`
 use context_runtime::{Owned, entry_context, with_context};
 
 struct Tx;
