@@ -1,6 +1,5 @@
 //! Scopes that add one value, or hide them all.
 
-use std::any::Any;
 use std::fmt;
 use std::future::Future;
 use std::pin::Pin;
@@ -12,7 +11,7 @@ use crate::deadline::Deadline;
 use crate::locals::Locals;
 use crate::own_context::{self, OwnContext};
 use crate::place::Place;
-use crate::raw::{Capture, Effect, Frame, Lease};
+use crate::raw::{downcast_mut, Capture, Effect, Frame, Lease};
 use crate::scoped::{open, Policy, Scoped};
 use crate::snapshot::Snapshot;
 
@@ -34,7 +33,7 @@ use crate::snapshot::Snapshot;
 #[inline]
 pub fn scope<T: Send + Sync + 'static, F: Future>(mut value: T, future: F) -> Scope<F> {
     mark!(wraps_adding::<Scoped<F, Adding>, T>);
-    if let Some(deadline) = (&mut value as &mut dyn Any).downcast_mut::<Deadline>() {
+    if let Some(deadline) = downcast_mut::<T, Deadline>(&mut value) {
         // Forgets what an earlier `scope` was asked for.
         *deadline = Deadline::at(deadline.instant());
     }

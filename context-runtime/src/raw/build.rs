@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 use super::frame::{Filler, Frame};
 use super::node::{allocate, Header};
 use super::table::{capacity_for, Table, MOST_IN_SMALL, SMALL};
-use super::value::Value;
+use super::value::{downcast_mut, Value};
 use crate::deadline::Deadline;
 
 /// Where a type that a frame lacks will go in the table of that frame's child.
@@ -108,7 +108,7 @@ impl Frame {
 
     #[inline(never)]
     fn shadow<T: Send + Sync + 'static>(self, mut value: T) -> Self {
-        if let Some(deadline) = (&mut value as &mut dyn std::any::Any).downcast_mut::<Deadline>() {
+        if let Some(deadline) = downcast_mut::<T, Deadline>(&mut value) {
             deadline.shorten_to(self.get());
         }
         let others = || self.values().filter(|other| other.type_id() != TypeId::of::<T>());

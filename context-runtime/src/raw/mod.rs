@@ -51,4 +51,4 @@ pub use link::Effect;
 pub(crate) use link::{covering, Covers, Floor, Link, Reach};
 pub use rebox::{Around, Rebox};
 pub use reference::Ref;
-pub(crate) use value::Value;
+pub(crate) use value::{downcast_mut, Value};

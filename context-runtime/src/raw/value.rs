@@ -92,3 +92,10 @@ pub(super) unsafe fn let_go(node: NonNull<Header>, holder: Holder) {
 }
 
 const _: () = assert!(size_of::<Option<Value>>() == size_of::<Slot>());
+
+/// `dyn Any` would do, but `cargo context check` takes its vtable for a way to drop the `T`.
+#[inline]
+pub(crate) fn downcast_mut<T: 'static, Wanted: 'static>(value: &mut T) -> Option<&mut Wanted> {
+    // SAFETY: they are one type.
+    (TypeId::of::<T>() == TypeId::of::<Wanted>()).then(|| unsafe { &mut *ptr::from_mut(value).cast() })
+}

@@ -1,6 +1,5 @@
 // error: an owned value ends with the call, so it can't be `global`
 // error: this function returns before its future runs
-// error: can't tell the type of this `own`
 use context_runtime::entry_context;
 
 struct Tx;
@@ -12,8 +11,5 @@ fn start() {}
 fn lazy() -> impl Future<Output = ()> {
     async {}
 }
-
-#[entry_context(own = std::sync::Arc::new(1))]
-fn unknown() {}
 
 fn main() {}

@@ -1,6 +1,7 @@
 // error: this `own` is a `Tx`, but it reads like a `Pool`
 // error: missing context `Tx`
 // error: missing context `context_runtime::Owned<Tx>`
+// error: can't tell the type of this `own`
 use context_runtime::{Owned, entry_context, with_context};
 
 struct Tx;
@@ -30,5 +31,8 @@ fn owns() {
 fn installs() {
     wants_the_handle();
 }
+
+#[entry_context(own = std::sync::Arc::new(1))]
+fn unknown() {}
 
 fn main() {}
