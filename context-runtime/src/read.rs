@@ -4,7 +4,7 @@ use std::any::{type_name, TypeId};
 use std::fmt;
 
 use crate::proof::{ContextValue, InScope};
-use crate::raw::{Fallback, Frame, Hold, Ref, Value};
+use crate::raw::{Fallback, Frame, Hold, Path, Ref, Value};
 use crate::{defaults, startup};
 
 /// Reads the current `T`, or else its process-wide default. It works anywhere and never panics.
@@ -64,7 +64,7 @@ pub fn read<T: ContextValue + InScope<P>, P>(closure: &'static str) -> Ref<T> {
 /// Keeps the value of a `#[context]` parameter alive.
 #[derive(Default)]
 #[doc(hidden)]
-pub struct Held(Hold);
+pub struct Held<P: Path = ()>(Hold<P>);
 
 #[doc(hidden)]
 impl Held {
@@ -73,6 +73,15 @@ impl Held {
         Self::default()
     }
 
+    /// For a function with no `.await`.
+    #[inline]
+    pub fn on_stack() -> Held<bool> {
+        Held::default()
+    }
+}
+
+#[doc(hidden)]
+impl<P: Path> Held<P> {
     #[inline(always)]
     pub fn optional<T: ContextValue>(&mut self) -> Option<&T> {
         mark!(probes::<T>);
@@ -110,7 +119,7 @@ impl<'a, T: 'static> Fallback<'a, T> for RequiredIn {
     }
 }
 
-impl fmt::Debug for Held {
+impl<P: Path> fmt::Debug for Held<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Held").finish_non_exhaustive()
     }

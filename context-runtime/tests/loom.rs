@@ -66,7 +66,7 @@ fn race<T: 'static>(owned: T, work: fn(T)) -> thread::JoinHandle<()> {
 }
 
 #[test]
-fn the_last_of_three_frame_holders_frees_the_value() {
+fn the_last_of_three_refs_frees_the_value() {
     check(|alive| {
         let held = sync_scope(alive.value::<0>(), try_get::<Value<0>>).unwrap();
         let racers = [held.clone(), held.clone()].map(|held| race(held, |held| held.read()));
@@ -76,12 +76,33 @@ fn the_last_of_three_frame_holders_frees_the_value() {
 }
 
 #[test]
-fn the_last_of_three_value_holders_frees_the_value() {
+fn the_last_of_three_frame_holders_frees_the_value() {
     check(|alive| {
-        let held: Ref<Value<1>> = alive.two_values().get().unwrap();
-        let racers = [held.clone(), held.clone()].map(|held| race(held, |held| held.read()));
-        held.read();
+        let context = Snapshot::empty().with(alive.value::<0>());
+        let racers = [context.clone(), context.clone()].map(|it| race(it, |it| it.run(read::<0>)));
+        context.run(read::<0>);
         racers.into()
+    });
+}
+
+#[test]
+fn a_ref_on_loan_is_cloned_and_dropped_elsewhere_while_its_scope_ends() {
+    check(|alive| {
+        let work = |held: Ref<Value<0>>| [held.clone(), held].iter().for_each(|held| held.read());
+        vec![alive.two_values().run(|| race(try_get().unwrap(), work))]
+    });
+}
+
+#[test]
+fn one_threads_ref_ends_anothers_loan() {
+    check(|alive| {
+        let context = alive.two_values();
+        let swap = |(context, sent): (Snapshot, Ref<Value<0>>)| {
+            let own = context.run(|| (try_get::<Value<0>>().unwrap(), drop(sent)).0);
+            drop(context);
+            own.read();
+        };
+        vec![context.run(|| race((Snapshot::current(), try_get().unwrap()), swap))]
     });
 }
 

@@ -96,7 +96,7 @@ fn rewrite(function: &mut Function, plan: &Plan, keep_signature: bool) {
 }
 
 fn plain_body(sig: &mut Signature, body: &Body, plan: &Plan) -> TokenStream {
-    let prelude = Prelude::new(plan, sig);
+    let prelude = Prelude::of_plain_function(plan, sig);
     let read_again = |names: &[Ident]| prelude.read_again(|name| names.contains(name));
     let mut surroundings = prelude.surroundings(Role::Body);
     surroundings.read_params = Some(&read_again);

@@ -21,12 +21,19 @@ pub(super) struct Prelude<'a> {
     sig: &'a Signature,
     /// The function's path, for the panic when a value is missing.
     function: TokenStream,
+    /// Whether the statements are those of a plain function, rather than of a future.
+    is_plain: bool,
 }
 
 impl<'a> Prelude<'a> {
     pub(super) fn new(plan: &'a Plan, sig: &'a Signature) -> Self {
         let name = format!("::{}", sig.ident);
-        Self { plan, sig, function: generate!(::core::concat!(::core::module_path!(), #name)) }
+        let function = generate!(::core::concat!(::core::module_path!(), #name));
+        Self { plan, sig, function, is_plain: false }
+    }
+
+    pub(super) fn of_plain_function(plan: &'a Plan, sig: &'a Signature) -> Self {
+        Self { is_plain: true, ..Self::new(plan, sig) }
     }
 
     /// What `carry` needs to know of the function.
@@ -62,22 +69,24 @@ impl<'a> Prelude<'a> {
         let inits = self.plan.entry.iter().flat_map(|entry| &entry.inits);
         let read_by_init =
             |name: &Ident| inits.clone().any(|init| mentions_variable(&init.expr, name));
-        let params = self.read_params(self.plan.params.iter(), read_by_init);
+        let params = self.read_params(self.plan.params.iter(), self.is_plain, read_by_init);
         generate!(#check #installs #params)
     }
 
     /// Reads the parameters that have such a name, for code that can't use the body's.
     pub(super) fn read_again(&self, is_used: impl Fn(&Ident) -> bool) -> TokenStream {
         let used = self.plan.params.iter().filter(|param| param.names().iter().any(&is_used));
-        self.read_params(used, |_| true)
+        self.read_params(used, false, |_| true)
     }
 
     /// A name for which `used_elsewhere` holds gets no warning if it is unused here.
     fn read_params<'p>(
         &self,
         params: impl Iterator<Item = &'p ContextParam>,
+        is_on_stack: bool,
         used_elsewhere: impl Fn(&Ident) -> bool,
     ) -> TokenStream {
+        let new = if is_on_stack { generate!(on_stack) } else { generate!(new) };
         let (private, held) = (&self.plan.private, held());
         params
             .map(|param| {
@@ -92,7 +101,7 @@ impl<'a> Prelude<'a> {
                     .into_iter()
                     .filter(&used_elsewhere)
                     .map(|name| generate!(#(#cfgs)* let _ = &#name;));
-                generate!(#(#cfgs)* let mut #held = #private::Held::new(); #(#attrs)* let #pattern = #read; #(#uses)*)
+                generate!(#(#cfgs)* let mut #held = #private::Held::#new(); #(#attrs)* let #pattern = #read; #(#uses)*)
             })
             .collect()
     }

@@ -4,24 +4,43 @@
 //! meets no call, so a function that only reads saves no register and its count folds away.
 
 use std::any::TypeId;
+use std::mem::ManuallyDrop;
 
 use super::frame::Frame;
-use super::node::{value_of, Slot};
+use super::node::value_of;
 use super::thread::{lend_frame_with, this_thread};
 
-/// A `Frame`. It is packed so that the flag shares a future's padding.
+/// A `Frame`, and perhaps which path it came by.
 #[derive(Default)]
-#[repr(C, packed)]
-pub(crate) struct Hold {
-    frame: Slot,
-    /// It implies a frame.
-    came_by_short_path: bool,
+pub(crate) struct Hold<P: Path> {
+    frame: ManuallyDrop<Frame>,
+    came_by: P,
 }
 
-// SAFETY: it is a `Frame`.
-unsafe impl Send for Hold {}
-// SAFETY: as above.
-unsafe impl Sync for Hold {}
+/// Whether a hold notes its path. In a future the note would be stored, and cost more than it saves.
+pub trait Path: Copy + Default {
+    const SHORT: Self;
+
+    fn may_be_short(self) -> bool;
+}
+
+impl Path for bool {
+    const SHORT: Self = true;
+
+    #[inline]
+    fn may_be_short(self) -> bool {
+        self
+    }
+}
+
+impl Path for () {
+    const SHORT: Self = ();
+
+    #[inline]
+    fn may_be_short(self) -> bool {
+        true
+    }
+}
 
 /// What a read gives if the frame has no `T`. A closure could not track its caller.
 pub(crate) trait Fallback<'a, T: 'a> {
@@ -31,7 +50,7 @@ pub(crate) trait Fallback<'a, T: 'a> {
     fn fall_back(self) -> Self::Found;
 }
 
-impl Hold {
+impl<P: Path> Hold<P> {
     /// Holds the current frame, and borrows its `T`.
     #[inline(always)]
     #[track_caller]
@@ -45,44 +64,43 @@ impl Hold {
         #[cold]
         #[inline(never)]
         #[track_caller]
-        unsafe fn search<'a, T: 'static, F: Fallback<'a, T>>(fallback: F) -> (Slot, F::Found) {
+        unsafe fn search<'a, T: 'static, F: Fallback<'a, T>>(fallback: F) -> (Frame, F::Found) {
             let frame = Frame::current();
             let found = match frame.find(TypeId::of::<T>()) {
                 // SAFETY: the node holds a `T`, and the frame keeps it alive.
                 Some(node) => unsafe { value_of::<T>(node) }.into(),
                 None => fallback.fall_back(),
             };
-            (frame.into_node(), found)
+            (frame, found)
         }
 
         // SAFETY: the node holds a `T`, and `self` keeps the count while it is borrowed.
         unsafe {
             if let Some((frame, found)) = lend_frame_with(TypeId::of::<T>()) {
-                *self = Self { frame: Some(frame), came_by_short_path: true };
+                *self =
+                    Self { frame: ManuallyDrop::new(Frame::adopt(Some(frame))), came_by: P::SHORT };
                 return value_of::<T>(found).into();
             }
             let (frame, found) = search(fallback);
-            *self = Self { frame, came_by_short_path: false };
+            *self = Self { frame: ManuallyDrop::new(frame), came_by: P::default() };
             found
         }
     }
 }
 
-impl Drop for Hold {
+impl<P: Path> Drop for Hold<P> {
     #[inline]
     fn drop(&mut self) {
         #[cold]
         #[inline(never)]
         fn give_back(_: Frame) {}
 
-        let (thread, frame) = (this_thread(), self.frame);
-        // SAFETY: the flag implies a frame, and `self` is one count of it.
-        unsafe {
-            if self.came_by_short_path && thread.has(frame.unwrap_unchecked()) {
-                thread.spare.set(thread.spare.get() + 1);
-            } else if frame.is_some() {
-                give_back(Frame::adopt(frame));
-            }
+        let (thread, Some(node)) = (this_thread(), self.frame.node()) else { return };
+        if self.came_by.may_be_short() && thread.has(node) {
+            thread.spare.set(thread.spare.get() + 1);
+        } else {
+            // SAFETY: the frame is not used again.
+            give_back(unsafe { ManuallyDrop::take(&mut self.frame) });
         }
     }
 }

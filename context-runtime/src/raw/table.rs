@@ -85,7 +85,10 @@ impl Table {
         // SAFETY: the slots come right before the head.
         unsafe {
             let first = self.0.as_ref().first_slot as isize;
-            NonNull::slice_from_raw_parts(self.0.cast().offset(first), first.wrapping_neg() as usize)
+            NonNull::slice_from_raw_parts(
+                self.0.cast().offset(first),
+                first.wrapping_neg() as usize,
+            )
         }
     }
 

@@ -97,5 +97,6 @@ const _: () = assert!(size_of::<Option<Value>>() == size_of::<Slot>());
 #[inline]
 pub(crate) fn downcast_mut<T: 'static, Wanted: 'static>(value: &mut T) -> Option<&mut Wanted> {
     // SAFETY: they are one type.
-    (TypeId::of::<T>() == TypeId::of::<Wanted>()).then(|| unsafe { &mut *ptr::from_mut(value).cast() })
+    (TypeId::of::<T>() == TypeId::of::<Wanted>())
+        .then(|| unsafe { &mut *ptr::from_mut(value).cast() })
 }

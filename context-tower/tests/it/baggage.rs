@@ -91,9 +91,7 @@ async fn only_an_exact_unambiguous_and_accepted_key_is_installed() {
 
 #[tokio::test]
 async fn a_malformed_member_is_dropped_and_the_rest_is_kept() {
-    for bad in
-        ["", "tenant", "=a", "tenant=a b", "tenant=\"a\"", "tenant=é", "k y=1", "k=1;"]
-    {
+    for bad in ["", "tenant", "=a", "tenant=a b", "tenant=\"a\"", "tenant=é", "k y=1", "k=1;"] {
         assert_eq!(tenant_in(bad).await, None, "{bad}");
         let out = relay(trusting(), &[("baggage", &format!("a=1,{bad},tenant=acme"))]).await;
         assert_eq!(out["baggage"], "tenant=acme,a=1", "{bad}");

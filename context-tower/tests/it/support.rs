@@ -66,7 +66,9 @@ impl Drop for ReportsDrop {
 
 pub fn get_with(path: &str, headers: &[(&str, &str)]) -> Request<Body> {
     let request = Request::get(format!("http://127.0.0.1{path}"));
-    let request = headers.iter().fold(request, |request, &(name, text)| request.header(name, text.as_bytes()));
+    let request = headers
+        .iter()
+        .fold(request, |request, &(name, text)| request.header(name, text.as_bytes()));
     request.body(Body::empty()).unwrap()
 }
 
