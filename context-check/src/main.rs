@@ -2,6 +2,9 @@
 //!
 //! [`build`] has cargo write each crate's IR, [`ir`] reads it, [`graph`] links it with what
 //! [`libraries`] knows, [`search`] runs it in the abstract, and [`report`] says what it found.
+//!
+//! The command is its own compiler wrapper, and summarises each crate as it is built: after an edit,
+//! only the codegen units that changed. Bodies are parsed only when they are needed.
 #![forbid(unsafe_code)]
 
 mod analysis;

@@ -7,7 +7,7 @@ where
     for<'__caller> Caller<'__caller>: Has<Tenant, Present>,
 {
     {
-        let mut context_parameters = Held::new();
+        let mut context_parameters = Held::on_stack();
         let tenant = context_parameters
             .required::<Tenant>(::core::concat!(::core::module_path!(), "::leaf"));
         {

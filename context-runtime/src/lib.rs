@@ -51,7 +51,15 @@
 //! - `tokio`: `spawn` and `spawn_blocking`, and knowing another task from a scope's own work.
 //! - `rayon`: knowing when a thread may be running a job that it stole.
 //! - `futures`: streams and sinks can be bound, and `stream!` carries its context.
+//!
+//! # Targets
+//!
+//! It needs `std` and 64-bit atomics. On wasm a panic does not unwind, so the context stays
+//! installed for later calls: discard the instance.
 #![warn(missing_docs)]
+
+#[cfg(not(target_has_atomic = "64"))]
+compile_error!("context-runtime needs 64-bit atomics for its counts, and this target has none");
 
 /// Tells `cargo context check` what the function that it stands in does. See `marks.rs`.
 macro_rules! mark {

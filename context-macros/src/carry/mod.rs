@@ -1,6 +1,23 @@
 //! Makes the futures and closures in a body remember where they were made.
 //!
 //! `decide` reads the code once and lists its `decisions`. `rewrite` carries them out.
+//! A body stays tokens unless it has a sign of a closure, future or spawn.
+//!
+//! | Written | Becomes |
+//! |---|---|
+//! | `async fn`, an async closure | Its body as a wrapped async block, with arguments rebound as the compiler does it |
+//! | `async { .. }`, `stream! { .. }` | The same wrapper |
+//! | A closure | A capture beside it and a guard as its first statement. It owns the capture if it may escape, and else borrows it, so that the borrow checker stops it from escaping. It is made `move` only if it captures nothing. |
+//! | A closure in a variable that may be copied and escape | It takes the capture as an argument, and so stays `Copy`. Each use moves or copies it as before, and adds the capture. |
+//! | A closure in an `init` | The same, with a capture that lets go of all but the proved types when the `init` ends |
+//! | A spawn's first argument that is no literal or reference | Bound as a whole if the callee takes any type and this is a future or function, or boxed again if it is a boxed `dyn Future` |
+//! | A returned `impl Future`, `impl Stream`, `Box::pin(..)` or `.boxed()` | Wrapped if it is a future or stream, and the return type has room for a wrapper |
+//! | A closure in `iter().map(..).sum()` or `sort_by` | A guard that is a no-op when the source is one of std's iterators or sequences |
+//! | A closure that must be a `fn` pointer, or is in a `const` block | Checked in a nested item, which the function's proof does not reach |
+//!
+//! A macro sees no types, so each "if" about one is a *probe*: a method that the runtime has for some
+//! types and, through `Deref`, for all the rest. `context-runtime/src/expected.rs` finds out the type
+//! that a callee expects in the same way.
 
 mod decide;
 mod decisions;

@@ -1,6 +1,27 @@
 //! Annotates every function of some published crates, builds them, and compares their tests.
 //! [`leaves`] annotates only a few, to measure `cargo context check`.
-//! `docs/compatibility.md` has the method and the figures.
+//! `docs/compatibility.md` has the figures.
+//!
+//! ```sh
+//! cargo run -p context-corpus                         # both modes, about ten minutes on two cores
+//! cargo run -p context-corpus -- checked --no-tests   # one mode, compiled only
+//! ```
+//!
+//! It lists each edit, changed test and new warning. It fails if a mode needs more than 1 edit in
+//! 1,000 functions, as `checked` does.
+//!
+//! - The crates are copied under `target/corpus`, with all features. Their own dependencies are not
+//!   pinned, but every copy uses the same versions.
+//! - Functions are found in the tokens of sources, tests and examples, macros included. A template
+//!   counts once, and a function only if the compiler reports that it met the attribute.
+//! - Tests and `main` are entries. `Drop` gets an optional parameter, and methods of foreign traits
+//!   get `check = runtime`. Every other function gets a `#[context]` parameter, so a miss at run time
+//!   fails a test. The crate's own traits are annotated as blocks too.
+//! - `quickcheck!` moves attributes to a wrapper, so those bodies are moved into inner entries. They
+//!   count neither as annotated nor as edits.
+//! - Each compile error is answered with its edit, until none is left.
+//! - Each test runs in its own process, with 20 cases for a quickcheck property. Doctests and
+//!   benchmarks are not built, and examples are not run.
 
 mod annotate;
 mod cargo;

@@ -2,6 +2,10 @@
 //!
 //! Each test is its own root for the checker, and its own process here. So one build with every
 //! entry and one with none give the result of removing each entry alone, which [`sample`] confirms.
+//!
+//! Every seventh library function that is not `const` or a destructor becomes a leaf, and each finding
+//! is put down to the test that it points into. The run fails if a test panics with no finding of its
+//! own. Delete `target/corpus/target/context` after changing how the command builds or summarises IR.
 
 mod blame;
 mod checker;
