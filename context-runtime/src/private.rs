@@ -21,7 +21,7 @@ pub use crate::handover::Reuse;
 pub use crate::hint::{consume, unreachable, Never, Signature};
 pub use crate::init::InitCapture;
 pub use crate::job::{JobCapture, Offered};
-pub use crate::owned::{install_owned, IsGuessedOwn, IsOwned, Owned, Owner};
+pub use crate::owned::{install_owned, IsGuessedOwn, IsOwned, Owned, Owner, SingleDefaultToOwn};
 pub use crate::parameters::{receive, Call, Concrete};
 pub use crate::probe::task;
 pub use crate::proof::{

@@ -11,7 +11,8 @@ use crate::syntax::{first_span, generate, generate_at, split_crate, type_list};
 
 /// Gives an error that shows `init: Type = ...` unless the crate has a single default. An inner
 /// glob import shadows an outer one, which is the only way to ask whether an item exists.
-pub(crate) fn check_single(span: Span, private: &TokenStream) -> TokenStream {
+pub(crate) fn check_single(span: Span, is_owned: bool, private: &TokenStream) -> TokenStream {
+    let check = Ident::new(if is_owned { "SingleDefaultToOwn" } else { "SingleDefault" }, span);
     let marker = Ident::new("__SingleDefaultContext", span);
     generate_at! {span=>
         #[allow(unused_imports)]
@@ -19,7 +20,7 @@ pub(crate) fn check_single(span: Span, private: &TokenStream) -> TokenStream {
             use #private::fallback::*;
             {
                 use crate::*;
-                <#marker as #private::SingleDefault>::CHECK
+                <#marker as #private::#check>::CHECK
             }
         };
     }

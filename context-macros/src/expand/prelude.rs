@@ -174,6 +174,8 @@ impl<'a> Prelude<'a> {
             .map(|name| generate!(let #name = #private::InitCapture::now(#is_for_all);));
         let end = init_capture.map(|name| generate!(#private::end_init::<#proved>(#name);));
         let is_typed = *source == TypeSource::Stated || init.needs_expected_type();
+        let check =
+            (*source == TypeSource::Default).then(|| check_single(span, owned.is_some(), private));
         if let Some(ty) = owned {
             let value = match is_typed {
                 true => expr,
@@ -181,7 +183,7 @@ impl<'a> Prelude<'a> {
             };
             let call = generate_at!(span=> #private::install_owned::<#ty>(#value));
             // Each is shadowed by the next, and all are dropped after the body's own variables.
-            return generate!(let __owner = { #start #params #variables let __owner = #call; #end __owner };);
+            return generate!(let __owner = { #check #start #params #variables let __owner = #call; #end __owner };);
         }
         let call = match source {
             TypeSource::Shared => generate_at!(span=> #private::install_shared::<#ty>(#expr)),
@@ -190,7 +192,6 @@ impl<'a> Prelude<'a> {
                 generate_at!(span=> #private::install::<#ty>(#private::IsGuessedType::<#ty>::confirm(#expr)))
             }
         };
-        let check = (*source == TypeSource::Default).then(|| check_single(span, private));
         generate!({ #check #start #params #variables #call; #end })
     }
 }

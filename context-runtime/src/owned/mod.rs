@@ -8,4 +8,5 @@ pub use guard::OwnedGuard;
 pub use handle::{Gone, Owned};
 pub use owner::{
     install_owned, scope_owned, sync_scope_owned, IsGuessedOwn, IsOwned, OwnedScope, Owner,
+    SingleDefaultToOwn,
 };

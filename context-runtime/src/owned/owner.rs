@@ -47,6 +47,19 @@ impl<T> IsOwned for Owned<T> {
     type Value = T;
 }
 
+/// Holds if the crate has a single default context.
+#[diagnostic::on_unimplemented(
+    message = "can't tell the type of this `own`",
+    label = "and the crate has no single default context to fall back on",
+    note = "state it: `own: Type = ...`"
+)]
+#[doc(hidden)]
+pub trait SingleDefaultToOwn {
+    const CHECK: () = ();
+}
+#[diagnostic::do_not_recommend]
+impl SingleDefaultToOwn for () {}
+
 /// Checks the type that was read from the shape of an `own` expression.
 #[diagnostic::on_unimplemented(
     message = "this `own` is a `{Self}`, but it reads like a `{Guess}`",
