@@ -25,7 +25,7 @@ impl Room {
     /// The caller holds a frame count of `frame`.
     #[inline(always)]
     pub(super) unsafe fn for_type<T: 'static>(frame: NonNull<Header>) -> Option<Self> {
-        // SAFETY: the count keeps the table alive. It has no more slots than its length calls for.
+        // SAFETY: the count keeps the table alive. Its length says if it is small (invariant 3).
         unsafe {
             let Some(table) = Table::of(frame) else {
                 return (frame.as_ref().type_id != TypeId::of::<T>()).then_some(Self::Anywhere);
@@ -156,7 +156,10 @@ impl Frame {
     /// What `gather` makes of `value` and then this frame's values.
     pub(crate) fn with_shared(self, value: &Value) -> Self {
         if self.find(value.type_id()) != Some(value.node()) {
-            return Self::gather([value].into_iter().chain(self.values()));
+            let gathered = Self::gather([value].into_iter().chain(self.values()));
+            // As in `shadow`.
+            drop(self);
+            return gathered;
         }
         if self.newest().is_none() {
             return self;

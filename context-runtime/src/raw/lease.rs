@@ -69,6 +69,7 @@ impl Lease {
 
     /// Adds `value` to the thread's own frame, in a fresh place, unless it would shadow another.
     /// The thread's count of the old frame passes to the new one, which saves two atomic operations.
+    /// In exchange, the allocator sees no context while it makes that one node.
     #[inline(always)]
     pub(crate) fn add_to_current<T: Send + Sync + 'static>(value: T) -> Result<(), T> {
         let thread = this_thread();
@@ -91,8 +92,7 @@ impl Lease {
         let (frame, place) = (unsafe { Frame::adopt(Some(node)) }, Place::fresh());
         Link::move_current(place);
         let lease = Self { capture: ManuallyDrop::new(Capture { frame, place }), spare: BATCH };
-        // SAFETY: what the thread had is never dropped. It is empty, unless the allocator left one.
-        mem::forget(unsafe { lease.swap_with_thread() });
+        drop(lease.make_current());
         Ok(())
     }
 

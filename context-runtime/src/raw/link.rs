@@ -5,8 +5,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomPinned;
-use std::mem::ManuallyDrop;
-use std::pin::Pin;
+use std::pin::{pin, Pin};
 use std::ptr;
 
 use super::thread::this_thread;
@@ -68,18 +67,8 @@ impl Link {
     /// Lists a link for the length of `work`.
     #[inline]
     pub(crate) fn around<R>(place: Place, covers: Covers, work: impl FnOnce() -> R) -> R {
-        /// Links that `work` left behind leave the list too, as only hidden items can make happen.
-        struct Leave<'a>(&'a Link);
-        impl Drop for Leave<'_> {
-            #[inline(always)]
-            fn drop(&mut self) {
-                this_thread().link.set(self.0.outer.get());
-            }
-        }
-
-        let link = ManuallyDrop::new(Self::new(place, covers));
-        link.outer.set(this_thread().link.replace(&*link));
-        let _leave = Leave(&link);
+        let link = pin!(Self::new(place, covers));
+        link.as_ref().push();
         work()
     }
 
@@ -110,7 +99,7 @@ impl Link {
         current.inspect(|link| link.place.set(to)).is_some()
     }
 
-    /// Generated code always leaves in order. This keeps other uses of hidden items sound.
+    /// Generated code always leaves in order. This keeps hidden items and stackful coroutines sound.
     #[cold]
     fn leave_out_of_order(&self) {
         let mut next = innermost();

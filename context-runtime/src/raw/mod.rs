@@ -16,19 +16,19 @@
 //!    one node of a type, its own included unless that is a filler. It either owns a `Value` for
 //!    each of the others, or owns one parent `Frame` that keeps them all alive. With fewer than
 //!    `MOST_IN_SMALL` values it has `SMALL` slots.
-//! 4. Apart from its counts, a node does not change once a `Frame` for it has been handed out.
+//! 4. Apart from its counts, a node does not change from when a `Frame` for it is handed out until
+//!    its frame count is zero. Its header and value never do.
 //! 5. Each thread owns one `Lease`. A lease on the empty frame has no spare counts. Nothing
 //!    borrows from the thread's lease: every read takes a count or a loan first, so a scope that
 //!    ends early, late or never can give a wrong answer but cannot free what is in use.
-//! 6. Every [`Link`] in a thread's list stays where it is, and leaves the list before it is freed.
-//!    It joins one list, once, and is dropped on that thread. The floor, and the `outer` of a link
-//!    that has left, may dangle, and are never followed.
+//! 6. Every [`Link`] in a thread's list is pinned, and leaves the list before it is freed. It joins
+//!    one list, once, and is dropped on that thread. The floor may dangle, and is never followed.
 //! 7. Values are `Send + Sync + 'static`, so any thread may read or drop one.
-//! 8. A count is made only from a live count that keeps the same part alive, and a value count
+//! 8. A count is made only from a live count or loan that keeps the same part alive, and a holder
 //!    never yields a frame count. So nobody can race a sole holder, who may skip the last write:
 //!    a count is "zero" once all have been given up.
-//! 9. A node that a thread has on loan is a process-wide default, or is kept alive by a frame that
-//!    the thread holds or has put aside. The thread counts its loans before it gives up that frame.
+//! 9. A node that a thread has on loan is kept alive by a frame that the thread holds or has put
+//!    aside. The thread counts its loans before it gives up that frame.
 #![allow(unsafe_code)]
 
 mod build;

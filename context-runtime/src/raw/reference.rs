@@ -36,7 +36,7 @@ unsafe impl<T: Send + Sync> Sync for Ref<T> {}
 impl<T> Unpin for Ref<T> {}
 
 impl<T: 'static> Ref<T> {
-    /// The current frame's `T`, or else the one from `default`. It takes no atomic operation.
+    /// The current frame's `T`, with no atomic operation, or else the one from `default`.
     #[inline]
     pub(crate) fn current_or(default: impl FnOnce() -> Option<&'static Value>) -> Option<Self> {
         #[inline]
@@ -45,25 +45,40 @@ impl<T: 'static> Ref<T> {
             unsafe { look(this_thread().frame.get()?, TypeId::of::<T>()) }
         }
 
+        /// A default is counted, since a thread with no scope may never settle its loans.
         #[cold]
         #[inline(never)]
-        fn make_room<T: 'static>(default: impl FnOnce() -> Option<&'static Value>) -> Slot {
-            let default = || default().filter(|value| value.type_id() == TypeId::of::<T>());
-            let node = current::<T>(find).or_else(|| default().map(Value::node))?;
-            if !this_thread().loans.has_room_for::<T>() {
-                this_thread().loans.settle();
+        fn search<T: 'static>(default: impl FnOnce() -> Option<&'static Value>) -> Option<Ref<T>> {
+            // SAFETY: the node holds a `T`. It lives for ever, or else it is the current frame's.
+            unsafe {
+                let Some(node) = current::<T>(find) else {
+                    let default = default().filter(|value| value.type_id() == TypeId::of::<T>());
+                    return default.map(|value| Ref::counted(value.node()));
+                };
+                if !this_thread().loans.has_room_for::<T>() {
+                    this_thread().loans.settle();
+                }
+                Some(Ref::lent(node))
             }
-            Some(node)
         }
 
-        let loans = &this_thread().loans;
-        let node = match current::<T>(peek) {
-            Some(node) if loans.has_room_for::<T>() => node,
-            _ => make_room::<T>(default)?,
-        };
-        // SAFETY: there is room, and the node is the current frame's or lives for ever.
-        unsafe { loans.lend::<T>(node) };
-        Some(Self { node, value: PhantomData })
+        match current::<T>(peek) {
+            // SAFETY: it is the current frame's `T`.
+            Some(node) if this_thread().loans.has_room_for::<T>() => {
+                Some(unsafe { Self::lent(node) })
+            }
+            _ => search(default),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `node` is the current frame's `T`, and there is room for its loan.
+    #[inline]
+    unsafe fn lent(node: NonNull<Header>) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { this_thread().loans.lend::<T>(node) };
+        Self { node, value: PhantomData }
     }
 
     #[inline]

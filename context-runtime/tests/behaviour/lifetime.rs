@@ -151,3 +151,20 @@ fn a_value_lives_until_the_last_of_many_captures_is_dropped_anywhere() {
     drop(last);
     assert_eq!(census.alive(), 0);
 }
+
+#[test]
+fn refs_that_outlive_their_scope_keep_only_their_own_value() {
+    let census = Census::default();
+    let context = Snapshot::empty().with(census.value::<0>(1)).with(census.value::<1>(2));
+    let mut refs = context.run(|| {
+        let read = || try_get::<Counted<0>>().unwrap();
+        let sent = read();
+        on_a_new_thread(move || drop(sent));
+        vec![read(), read(), sync_scope(Tenant(1), read), read().clone()]
+    });
+    drop(context);
+    while let Some(held) = refs.pop() {
+        assert_eq!((*held.id, census.alive()), (1, 1));
+    }
+    assert_eq!(census.alive(), 0);
+}
