@@ -1,14 +1,14 @@
 //! Stackful coroutines can end scopes in any order. Reads are then wrong, but memory stays sound.
 //! A binary of its own, because memory checkers can't follow a switch of stacks.
 
-use context_runtime::{entry_context, sync_scope, try_get};
+use context_runtime::{context, entry_context, sync_scope};
 use corosensei::{Coroutine, Yielder};
 
 #[test]
 fn scopes_that_end_in_the_order_they_began_leave_no_freed_stack_behind() {
     #[entry_context(init = 5_u8)]
-    fn entry() -> u8 {
-        *try_get::<u8>().unwrap()
+    fn reader() -> impl Fn() -> u8 {
+        move || *context!(u8)
     }
 
     let mut coroutines = [1_u32, 2].map(|id| {
@@ -20,6 +20,6 @@ fn scopes_that_end_in_the_order_they_began_leave_no_freed_stack_behind() {
     for mut coroutine in coroutines {
         assert!(coroutine.resume(()).as_return().is_some());
     }
-    let elsewhere = sync_scope(1_u16, || context_runtime::in_current_context!(move || entry()));
-    assert_eq!(elsewhere(), 5);
+    // A closure that is called outside its scope looks through the open ones.
+    assert_eq!(reader()(), 5);
 }

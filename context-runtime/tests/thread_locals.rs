@@ -55,7 +55,7 @@ async fn inner_entry() -> u32 {
 
 #[tokio::test]
 async fn each_task_keeps_its_spawners_and_leaves_the_thread_as_it_was() {
-    for (span, tasks) in [1, 2].map(|span| (span, in_span(span, || start_tasks()))) {
+    for (span, tasks) in [1, 2].map(|span| (span, in_span(span, start_tasks))) {
         for (index, task) in tasks.into_iter().enumerate() {
             assert_eq!((index, task.await.unwrap(), SPAN.get()), (index, span, 0));
         }
@@ -73,7 +73,7 @@ fn threads_and_pools_keep_it() {
         seen
     }
 
-    assert_eq!(in_span(3, || start()), [3; 8]);
+    assert_eq!(in_span(3, start), [3; 8]);
     let job = in_span(4, || in_current_context!(|| SPAN.get()));
     assert_eq!(thread::spawn(job).join().unwrap(), 4);
 }

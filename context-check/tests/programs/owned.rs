@@ -30,7 +30,7 @@ fn an_owner_does_not_install_the_value() {
 fn owning<T: Value, AtStart: Value, AtEnd: Send + Sync + 'static>() -> OwnLayer {
     OwnLayer::new(
         async |_| Ok::<_, StatusCode>((read::<AtStart>(), T::default()).1),
-        async |_, _| Ok::<_, StatusCode>(assert_eq!(read::<AtEnd>(), 1)),
+        async |_, _| (read::<AtEnd>() == 1).then_some(()).ok_or(StatusCode::CONFLICT),
     )
 }
 

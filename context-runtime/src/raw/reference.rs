@@ -63,8 +63,8 @@ impl<T: 'static> Ref<T> {
         }
 
         match current::<T>(peek) {
-            // SAFETY: it is the current frame's `T`.
             Some(node) if this_thread().loans.has_room_for::<T>() => {
+                // SAFETY: it is the current frame's `T`.
                 Some(unsafe { Self::lent(node) })
             }
             _ => search(default),
