@@ -5,8 +5,8 @@ use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
 use super::frame::{Filler, Frame};
-use super::node::{allocate, Header};
-use super::table::{capacity_for, Table, MOST_IN_SMALL, SMALL};
+use super::node::{allocate, Header, SMALL};
+use super::table::{capacity_for, Table, MOST_IN_SMALL};
 use super::value::{downcast_mut, Value};
 use crate::deadline::Deadline;
 

@@ -172,10 +172,15 @@ pub(super) unsafe fn release(node: NonNull<Header>, counts: u64) {
     }
     // SAFETY: those were the last counts, so what the frame owned is ours to drop.
     unsafe {
-        match Table::of(node) {
-            Some(table) => drop_with_table(node, table),
-            None => drop(Value::adopt(node)),
+        if let Some(table) = Table::of(node) {
+            // A parent that is current outlives this node, so the order of the two can't show.
+            let (thread, parent) = (thread::this_thread(), table.head().as_ref().parent);
+            if !parent.is_some_and(|parent| thread.has(parent)) {
+                return drop_with_table(node, table);
+            }
+            thread.spare.set(thread.spare.get() + 1);
         }
+        drop(Value::adopt(node));
     }
 }
 

@@ -58,7 +58,15 @@ impl Header {
 }
 
 impl<T: 'static> Node<T> {
-    const KIND: &'static Kind = &Kind { name: type_name::<T>, free: Self::free };
+    /// The usual sizes each have a `free` of their own, which computes no layout.
+    #[inline(always)]
+    fn kind(capacity: usize) -> &'static Kind {
+        match capacity {
+            0 => const { &Kind { name: type_name::<T>, free: Self::free::<0> } },
+            SMALL => const { &Kind { name: type_name::<T>, free: Self::free::<SMALL> } },
+            _ => const { &Kind { name: type_name::<T>, free: Self::free::<ANY> } },
+        }
+    }
 
     /// The whole allocation, and the header's offset in it.
     #[inline]
@@ -74,8 +82,8 @@ impl<T: 'static> Node<T> {
 
     /// # Safety
     ///
-    /// `node` came from `allocate::<T>` and nothing will use it again.
-    unsafe fn free(node: NonNull<Header>) {
+    /// `node` came from `allocate::<T>` with that capacity, and nothing will use it again.
+    unsafe fn free<const CAPACITY: usize>(node: NonNull<Header>) {
         mark!(frees_value);
         /// Frees the memory even if the value's destructor panics.
         struct Allocation(*mut u8, Layout);
@@ -89,12 +97,17 @@ impl<T: 'static> Node<T> {
 
         // SAFETY: the caller owns the node, which starts `offset` bytes before its header.
         unsafe {
-            let (layout, offset) = Self::layout(capacity_of(node));
+            let (layout, offset) =
+                Self::layout(if CAPACITY == ANY { capacity_of(node) } else { CAPACITY });
             let _allocation = Allocation(node.as_ptr().cast::<u8>().sub(offset), layout);
             ptr::drop_in_place(node.as_ptr().cast::<Self>());
         }
     }
 }
+
+/// The capacity for the handful of values that a request has. Such a table is copied inline.
+pub(super) const SMALL: usize = 8;
+const ANY: usize = usize::MAX;
 
 /// So that no size or index can overflow, on any target.
 pub(super) const MAX_CAPACITY: usize = 1 << 24;
@@ -118,7 +131,8 @@ pub(super) unsafe fn allocate<T: Send + Sync + 'static>(
         let header = Header {
             type_id: TypeId::of::<T>(),
             frame_count: AtomicU64::new(frame_counts),
-            kind: ptr::from_ref(Node::<T>::KIND).wrapping_byte_add(usize::from(capacity != 0)),
+            kind: ptr::from_ref(Node::<T>::kind(capacity))
+                .wrapping_byte_add(usize::from(capacity != 0)),
             holders: Holders::one_value(),
         };
         let node = start.add(offset).cast::<Header>();
@@ -150,17 +164,9 @@ pub(super) unsafe fn head_of(node: NonNull<Header>) -> NonNull<TableHead> {
 
 /// # Safety
 ///
-/// `node` is alive.
+/// `node` is alive and has a table.
 #[inline]
 unsafe fn capacity_of(node: NonNull<Header>) -> usize {
-    // SAFETY: the caller's promise, and a table has slots.
-    unsafe {
-        if node.as_ref().has_table() {
-            let capacity = head_of(node).as_ref().first_slot.wrapping_neg() as u32 as usize;
-            std::hint::assert_unchecked(capacity != 0);
-            capacity
-        } else {
-            0
-        }
-    }
+    // SAFETY: the caller's promise.
+    unsafe { head_of(node).as_ref() }.first_slot.unsigned_abs() as usize
 }

@@ -4,10 +4,8 @@ use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 use std::ptr::NonNull;
 
-use super::node::{head_of, Header, Slot, TableHead, MAX_CAPACITY};
+use super::node::{head_of, Header, Slot, TableHead, MAX_CAPACITY, SMALL};
 
-/// The capacity for the handful of values that a request has. Such a table is copied inline.
-pub(super) const SMALL: usize = 8;
 pub(super) const MOST_IN_SMALL: usize = 6;
 
 /// Larger tables are at most half full, so that a search soon meets an empty slot.

@@ -78,7 +78,6 @@ pub fn by_number_of_types() -> Vec<Case> {
     }
     let rows = [
         rows!("Read the oldest", read_among, read_among),
-        rows!("Read the oldest with `context!`", read_among, read_owned_among),
         rows!("Enter one more", enter_among, enter_among),
         rows!("Capture all", capture_among, capture_among),
         rows!("Resume", resume_among, resume_among),
