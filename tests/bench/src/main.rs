@@ -1,4 +1,4 @@
-//! `cargo bench -p context-bench [-- SECTION...]` prints the tables of `docs/performance.md`.
+//! `cargo bench -p context-bench [-- SECTION...]` prints the figures behind `docs/performance.md`.
 
 mod apps;
 mod cases;
