@@ -13,13 +13,19 @@ pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// The folder with the `cargo` and `rustc` to test against: `CHECK_TOOLCHAIN`, or this build's.
+fn toolchain() -> PathBuf {
+    let own = || Path::new(env!("CARGO")).parent().unwrap().to_owned();
+    std::env::var_os("CHECK_TOOLCHAIN").map_or_else(own, PathBuf::from)
+}
+
 /// With the command on its path, and none of this build's own settings.
 pub fn cargo(folder: &Path, target: &str) -> Command {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let folders = [Path::new(TOOL).parent().unwrap().to_owned()]
+    let folders = [Path::new(TOOL).parent().unwrap().to_owned(), toolchain()]
         .into_iter()
         .chain(std::env::split_paths(&path));
-    let mut cargo = Command::new(env!("CARGO"));
+    let mut cargo = Command::new(toolchain().join("cargo"));
     cargo.current_dir(folder).env("PATH", std::env::join_paths(folders).unwrap());
     cargo.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join(target));
     cargo.env_remove("RUSTFLAGS").env("CARGO_TERM_COLOR", "never").env("RUST_BACKTRACE", "0");
