@@ -4,11 +4,12 @@ use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 
 use crate::errors::Errors;
-use crate::expand::{self, fallback, hint, mock, nested, waiting};
+use crate::expand::{self, fallback, hint, waiting};
+use crate::interop::{builders, caches, mockall, order, sqlx};
 use crate::parse::annotations::{Annotations, Options, Part};
 use crate::parse::item::{Function, Item};
 use crate::parse::parameters;
-use crate::plan::{Plan, order, other_macros};
+use crate::plan::Plan;
 use crate::syntax::{any_ident, is_generated};
 
 /// `#[entry_context]` or `#[with_context]`, as the user wrote it.
@@ -37,7 +38,7 @@ fn run(mut annotations: Annotations, tokens: TokenStream, turn: Turn) -> TokenSt
     if let Item::Block(block) = &mut item {
         // mockall leaves out the attributes of the methods, which tells its copy from the original.
         if let (false, Some(checked)) = (waiting::resume(block, &options.private), mocked) {
-            return mock::accept_proofs((**block).clone(), &checked);
+            return mockall::accept_proofs((**block).clone(), &checked);
         }
     }
 
@@ -77,7 +78,7 @@ fn parse(
         Item::Other(other) if any_ident(other, |word| word == "struct" && is_generated(word)) => {
             errors.push(misplaced(&format!(
                 "another macro copied this attribute to a struct of its own: {}",
-                other_macros::GO_FIRST
+                builders::GO_FIRST
             )));
         }
         Item::Other(_) => errors.push(misplaced(
@@ -94,9 +95,12 @@ fn take_parameters(function: &mut Function, annotations: &mut Annotations, error
     }
     let were_in_signature = !parameters::positions(&function.sig).is_empty();
     parameters::take(function, annotations, errors);
-    other_macros::check_parameters(function, annotations, were_in_signature, errors);
+    caches::check_parameters(function, annotations, were_in_signature, errors);
+    if were_in_signature && errors.is_empty() {
+        builders::check_parameters(function, annotations, errors);
+    }
     if were_in_signature && !errors.is_empty() {
-        fallback::drop_cached_body(function);
+        caches::drop_cached_body(function);
     }
 }
 
@@ -123,13 +127,14 @@ fn plan_and_expand(
 ) -> TokenStream {
     match item {
         Item::Function(mut function) => {
-            if let Some(test) = nested::annotate_test(&function, annotations, &options.private) {
+            if let Some(test) = sqlx::annotate_test(&function, annotations, &options.private) {
                 return test;
             }
-            nested::annotate_uncached(&mut function, annotations, &options.private);
+            caches::annotate_uncached(&mut function, annotations, &options.private);
             let is_skipped =
                 options.skips() && options.own.len() == 1 && options.entries.is_empty();
             let plan = Plan::new(&function, annotations, options, errors);
+            caches::check_listed_types(&function, &plan, errors);
             if !errors.is_empty() || is_skipped {
                 return fallback::function_without_context(*function, annotations, &plan.private);
             }

@@ -1,19 +1,22 @@
 //! The attribute macros of `context-runtime`, which re-exports and documents them.
 //!
-//! `driver` takes each attribute through `parse`, `plan` and `expand`. `carry` rewrites a function's
-//! body for `expand`. Each module imports only from those that come before it here: `errors`,
-//! `names`, `syntax`, `parse`, `carry`, `plan`, `expand`, `driver`.
+//! `driver` takes each attribute through `parse`, `plan` and `expand`. `spawns` finds the spawns in
+//! a body, and `interop` knows other crates' macros. Each module imports only from those that come
+//! before it here: `errors`, `names`, `syntax`, `parse`, `spawns`, `plan`, `proof`, `interop`,
+//! `expand`, `driver`.
 #![forbid(unsafe_code)]
 
-mod carry;
 mod driver;
 mod errors;
 mod expand;
+mod interop;
 mod names;
 mod parse;
 mod plan;
+mod proof;
 #[cfg(test)]
 mod snapshots;
+mod spawns;
 mod syntax;
 
 use proc_macro::TokenStream;
@@ -45,6 +48,6 @@ pub fn declare_default_context(input: TokenStream) -> TokenStream {
 
 #[doc(hidden)]
 #[proc_macro]
-pub fn pin_closure(input: TokenStream) -> TokenStream {
-    carry::pin_closure(input.into()).into()
+pub fn bind_closure(input: TokenStream) -> TokenStream {
+    spawns::bind_closure(input.into()).into()
 }

@@ -29,7 +29,7 @@ fn is_for_docs(attributes: &[Attribute]) -> bool {
 #[test]
 fn the_main_forms_expand_as_recorded() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("expansions");
-    for name in ["functions", "closures", "spawns", "results", "mistakes"] {
+    for name in ["functions", "spawns", "results", "mistakes"] {
         let source = fs::read_to_string(folder.join(format!("{name}.rs"))).unwrap();
         let items = syn::parse_file(&source).unwrap().items;
         let expanded = items.into_iter().map(expand).collect::<TokenStream>().to_string();

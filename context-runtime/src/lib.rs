@@ -29,28 +29,18 @@
 //!
 //! # What code sees
 //!
-//! A call sees its caller's context. A future or closure that annotated code makes remembers where it
-//! was made, and runs under that context on any task or thread, unless a scope wins over it:
-//!
-//! 1. An entry wins over the futures and closures that it is handed, wherever it runs them.
-//! 2. Any scope also wins over those made beside it, while it runs them itself. Never over another
-//!    task or a pool's job.
-//! 3. Closures written in `main`, or beside a `ContextLayer`, see each request's values over their
-//!    own.
-//! 4. A type that the compiler proved stays there, unless you choose a context with `run`, `bind` or
-//!    `detached`.
-//!
-//! An entry is handed a parameter whose type shows a future or a closure. For work inside a struct,
-//! there is [`Handover`]. To keep every scope from winning, there are
-//! [`in_current_context!`] for a closure and [`ContextExt::in_current_context`] for a future.
+//! Code sees the innermost scope that is running it. Tasks, threads and rayon jobs that annotated
+//! code starts inherit the context. Any other work crosses to another task, thread or request only
+//! if you bind it, with [`ContextExt::in_current_context`] for a future and [`in_current_context!`]
+//! for a closure.
 //!
 //! # Features
 //!
 //! All are on by default. Without them the library works on any executor.
 //!
-//! - `tokio`: `spawn` and `spawn_blocking`, and knowing another task from a scope's own work.
-//! - `rayon`: knowing when a thread may be running a job that it stole.
-//! - `futures`: streams and sinks can be bound, and `stream!` carries its context.
+//! - `tokio`: `spawn` and `spawn_blocking`, and telling one task from another.
+//! - `rayon`: recognising rayon's `ThreadPool` and scopes.
+//! - `futures`: binding streams and sinks.
 //!
 //! # Targets
 //!
@@ -69,85 +59,37 @@ macro_rules! mark {
     };
 }
 
-mod bound;
-#[doc(hidden)]
-mod boxed;
-#[doc(hidden)]
-mod carried;
-#[doc(hidden)]
-mod chain;
-#[doc(hidden)]
-mod context;
-mod deadline;
-mod defaults;
-#[doc(hidden)]
-mod entry;
-mod envelope;
-mod executor;
-#[doc(hidden)]
-mod expected;
-#[doc(hidden)]
-mod exposed;
+// Each module imports only from those before it: `marks` and `growing`, `store`, `types`, `scope`,
+// `read`, `carry`, `owned`, `private`.
+mod carry;
 mod growing;
-mod handover;
-#[doc(hidden)]
-mod hint;
-#[doc(hidden)]
-mod in_step;
-#[doc(hidden)]
-mod init;
-#[doc(hidden)]
-mod job;
-mod locals;
 #[cfg(context_check)]
 #[doc(hidden)]
 pub mod marks;
-mod own_context;
 mod owned;
-#[doc(hidden)]
-mod parameters;
-mod place;
-#[doc(hidden)]
-mod probe;
-#[doc(hidden)]
-mod proof;
-mod raw;
 mod read;
-#[doc(hidden)]
-mod request;
-#[doc(hidden)]
-mod returned;
 mod scope;
+mod store;
 #[doc(hidden)]
-mod scoped;
-#[doc(hidden)]
-mod separate;
-mod snapshot;
-mod spawn;
-#[doc(hidden)]
-mod startup;
+mod types;
 
 #[doc(hidden)]
-#[path = "private.rs"]
+#[path = "private/mod.rs"]
 pub mod __private;
 
-pub use bound::{Bound, ContextExt};
+pub use carry::{
+    carry_thread_local, detached, Bound, ContextExt, ContextTypes, Envelope, Snapshot,
+};
+#[cfg(feature = "tokio")]
+pub use carry::{spawn, spawn_blocking};
 #[doc = include_str!("entry_context.md")]
 pub use context_macros::entry_context;
 #[doc = include_str!("with_context.md")]
 pub use context_macros::with_context;
-pub use deadline::Deadline;
-pub use defaults::set_default;
-pub use envelope::{ContextTypes, Envelope};
-pub use handover::{Handed, Handover};
-pub use locals::carry_thread_local;
 pub use owned::{scope_owned, sync_scope_owned, Gone, Owned, OwnedGuard, OwnedScope};
-pub use raw::Ref;
 pub use read::try_get;
-pub use scope::{detached, scope, sync_scope, Scope};
-pub use snapshot::Snapshot;
-#[cfg(feature = "tokio")]
-pub use spawn::{spawn, spawn_blocking};
+pub use scope::{scope, set_default, sync_scope, Deadline, Scope};
+pub use store::Ref;
 
 /// Names the crate's default set of context types. Write it once, at the crate root.
 ///
@@ -178,10 +120,10 @@ macro_rules! default_context {
     };
 }
 
-/// Pins a closure of any arity to the context in which it is written.
+/// Binds a closure of any arity to the context in which it is written.
 ///
-/// No scope changes what the closure sees: not one that wraps it, an entry that is handed it, or a
-/// job that a pool runs it in. It works in functions with and without attributes.
+/// The closure runs under that context whoever calls it, and so does a future that it returns, as
+/// in `on_upgrade(in_current_context!(|socket| session(socket)))`. It needs no attribute.
 ///
 /// ```
 /// use context_runtime::{in_current_context, sync_scope, try_get};
@@ -201,6 +143,6 @@ macro_rules! default_context {
 #[macro_export]
 macro_rules! in_current_context {
     ($($closure:tt)*) => {
-        $crate::__private::pin_closure! { $crate; $($closure)* }
+        $crate::__private::bind_closure! { $crate; $($closure)* }
     };
 }

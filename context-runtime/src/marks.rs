@@ -12,7 +12,7 @@ macro_rules! marks {
 
 marks! {
     /// Names this list. Rename it when a mark is added or changes its meaning.
-    protocol_2;
+    protocol_3;
 
     /// Fails without a `T`.
     reads<T>;
@@ -25,37 +25,27 @@ marks! {
     /// Keeps only the types in the list `(A, (B, ()))`.
     isolates<List>;
     sets_default<T>;
-    starts_main;
-    /// Switches to the closure's capture, unless a scope wins over it.
-    enters;
-    /// Switches to the closure's capture.
-    enters_job;
-    /// Undoes the above.
+    /// Switches to the context of the snapshot, or of what holds one, that it is given.
+    enters_snapshot;
+    /// The same, unless a scope of the running task is around it.
+    enters_inherited;
+    /// Undoes the above, or ends a plain entry.
     restores;
 
     /// Drops a context value. Only a pointer to it is ever called.
     frees_value;
 
-    /// Returns the context, for a closure that is written in the caller.
-    captures;
-    /// Returns the capture for one call of an async closure.
-    captures_for_call;
-
-    /// Returns its arguments wrapped with the context. A scope may win over it.
+    /// Returns its argument wrapped. That starts from the context of whoever runs it.
     wraps<W>;
     /// The same, with a `T` added.
     wraps_adding<W, T>;
-    /// The same, with the context of the capture that it is given.
-    wraps_with_capture<W>;
-    /// The same, but it has the values of both when a scope is around it.
-    wraps_returned<W>;
-    /// The same, but no scope wins over it.
-    wraps_exactly<W>;
-    /// Exactly, with the context of the capture that it is given.
-    wraps_pinned<W>;
-    /// Exactly, with the context of the snapshot that it is called on.
+    /// The same, with the types in the list `(A, (B, ()))` added from the snapshot that it is given.
+    wraps_returned<W, List>;
+    /// Wrapped with the current context, unless a scope of its own task is around it.
+    wraps_inherited<W>;
+    /// Wrapped with exactly the context of the snapshot that it is given.
     wraps_with_snapshot<W>;
-    /// Exactly but for `T`, for a value that is opened far from where it is made.
+    /// Wrapped with the current context but for `T`, for a value that is opened far from where it is made.
     wraps_message<W, T>;
     /// Returns that wrapper with only the types in the list `(A, (B, ()))`.
     narrows_message<W, List>;
@@ -64,12 +54,8 @@ marks! {
     /// Runs its body under the context of the wrapper that it is given.
     resumes<W>;
 
-    /// Returns the context and what it wins over, or writes that to `self`.
-    hands_over;
-
     // These run their own bodies under another context.
 
-    runs_handed;
     runs_adding<T>;
     runs_detached;
     runs_snapshot;

@@ -1,11 +1,10 @@
 //! Reading values, and the panic when one is missing.
 
-use std::any::{type_name, TypeId};
+use std::any::TypeId;
 use std::fmt;
 
-use crate::proof::{ContextValue, InScope};
-use crate::raw::{Fallback, Frame, Hold, Path, Ref, Value};
-use crate::{defaults, startup};
+use crate::scope::{defaults, type_names};
+use crate::store::{Frame, Ref, Value};
 
 /// Reads the current `T`, or else its process-wide default. It works anywhere and never panics.
 ///
@@ -50,88 +49,13 @@ macro_rules! context {
     };
 }
 
-/// `closure` is the type name of a closure, which starts with the path of its function.
-#[inline]
-#[track_caller]
-pub fn read<T: ContextValue + InScope<P>, P>(closure: &'static str) -> Ref<T> {
-    mark!(reads::<T>);
-    match try_get() {
-        Some(value) => value,
-        None => missing(type_name::<T>(), closure),
-    }
-}
-
-/// Keeps the value of a `#[context]` parameter alive.
-#[derive(Default)]
-#[doc(hidden)]
-pub struct Held<P: Path = ()>(Hold<P>);
-
-#[doc(hidden)]
-impl Held {
-    #[inline]
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// For a function with no `.await`.
-    #[inline]
-    pub fn on_stack() -> Held<bool> {
-        Held::default()
-    }
-}
-
-#[doc(hidden)]
-impl<P: Path> Held<P> {
-    #[inline(always)]
-    pub fn optional<T: ContextValue>(&mut self) -> Option<&T> {
-        mark!(probes::<T>);
-        self.0.current_or(Optional)
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    pub fn required<T: ContextValue>(&mut self, function: &'static str) -> &T {
-        mark!(reads::<T>);
-        self.0.current_or(RequiredIn(function))
-    }
-}
-
-struct Optional;
-
-impl<'a, T: 'static> Fallback<'a, T> for Optional {
-    type Found = Option<&'a T>;
-
-    fn fall_back(self) -> Option<&'a T> {
-        defaults::get()
-    }
-}
-
-struct RequiredIn(&'static str);
-
-impl<'a, T: 'static> Fallback<'a, T> for RequiredIn {
-    type Found = &'a T;
-
-    fn fall_back(self) -> &'a T {
-        match defaults::get() {
-            Some(value) => value,
-            None => missing(type_name::<T>(), self.0),
-        }
-    }
-}
-
-impl<P: Path> fmt::Debug for Held<P> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Held").finish_non_exhaustive()
-    }
-}
-
 #[cold]
 #[inline(never)]
 #[track_caller]
-fn missing(wanted: &str, function: &str) -> ! {
+pub(crate) fn missing(wanted: &str, function: &str) -> ! {
     let function = function.trim_end_matches("::{{closure}}");
     let frame = Frame::current();
-    let mut present: Vec<&str> = startup::type_names(&frame).collect();
+    let mut present: Vec<&str> = type_names(&frame).collect();
     present.extend(defaults::values().map(Value::type_name));
     present.sort_unstable();
     present.dedup();
@@ -143,7 +67,8 @@ fn missing(wanted: &str, function: &str) -> ! {
         "missing context `{wanted}` in `{function}`\n\
          types present: {present}\n\
          fix: install it in a caller with `#[entry_context(init = ...)]` or `scope`. \
-         Code without attributes hands it to a task with `spawn` or `.in_current_context()`. \
+         Work that runs on another task or thread takes it along with our `spawn`, \
+         `.in_current_context()` or `in_current_context!`. \
          A server's own tasks do not inherit from `main`: add `global` to the entry there, \
          or use an inheriting layer from `context-tower`."
     )

@@ -3,7 +3,7 @@
 //! The first layer that a request meets puts a `RequestMark` into its context. That tells a context
 //! which grew from this request's apart from one that a shared worker happens to run under.
 
-use context_runtime::__private::{self, Origin, RequestMark};
+use context_runtime::__private::{self, RequestMark};
 use context_runtime::{Ref, Snapshot};
 use http::{Extensions, Response};
 
@@ -59,7 +59,7 @@ pub fn carried_context(extensions: &Extensions) -> Option<Snapshot> {
 /// ```
 pub fn response_context<B>(response: &Response<B>) -> Snapshot {
     mark!(takes_snapshot);
-    let current = Snapshot::current();
+    let current = __private::current_values();
     let is_this_requests = |carried: &Snapshot| {
         mark_of(&current).is_none_or(|current| Some(current) == mark_of(carried))
     };
@@ -91,7 +91,7 @@ pub fn expose<T: Send + Sync + 'static>(value: Ref<T>) {
 
 /// The context that a request has so far. It is never another request's.
 pub(crate) fn context_so_far(request: &Extensions) -> Snapshot {
-    let current = Snapshot::current();
+    let current = __private::current_values();
     let carried = request.get::<Carried>().map(|carried| &carried.0);
     // The current one also has what middleware added with `scope` since the last layer.
     if mark_of(&current) == carried.and_then(mark_of) {
@@ -100,24 +100,18 @@ pub(crate) fn context_so_far(request: &Extensions) -> Snapshot {
     carried.cloned().unwrap_or_default()
 }
 
-/// The context for a layer that was made in `origin` to add to.
-pub(crate) fn enter_layer(request: &Extensions, origin: Origin) -> Snapshot {
+/// The context for a layer to add to.
+pub(crate) fn enter_layer(request: &Extensions) -> Snapshot {
     let context = context_so_far(request);
-    if !has_met_a_layer(request) {
-        return for_new_request(&context, origin);
-    }
-    match context.get::<RequestMark>().and_then(|mark| RequestMark::meeting(mark, origin)) {
-        Some(mark) => context.with(mark),
-        None => context,
-    }
+    if has_met_a_layer(request) { context } else { for_new_request(&context) }
 }
 
 pub(crate) fn has_met_a_layer(request: &Extensions) -> bool {
     request.get::<Carried>().is_some()
 }
 
-pub(crate) fn for_new_request(context: &Snapshot, origin: Origin) -> Snapshot {
-    context.with(RequestMark::new(origin))
+pub(crate) fn for_new_request(context: &Snapshot) -> Snapshot {
+    context.with(RequestMark::fresh())
 }
 
 pub(crate) fn attach_to_request(request: &mut Extensions, context: &Snapshot) {

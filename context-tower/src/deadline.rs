@@ -6,7 +6,6 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use bytes::Bytes;
-use context_runtime::__private::Origin;
 use context_runtime::{Deadline, Snapshot, try_get};
 use http::{HeaderName, Request, Response, StatusCode};
 use pin_project_lite::pin_project;
@@ -47,14 +46,13 @@ use crate::{ContextBody, ContextLayer, ContextService};
 pub struct DeadlineLayer {
     cap: Duration,
     headers: Vec<TimeoutHeader>,
-    origin: Origin,
 }
 
 impl DeadlineLayer {
     /// A layer that gives no request more than `cap`.
     pub fn new(cap: Duration) -> Self {
         mark!(makes_layer::<Deadline>);
-        Self { cap, headers: vec![TimeoutHeader::Grpc], origin: Origin::here() }
+        Self { cap, headers: vec![TimeoutHeader::Grpc] }
     }
 
     /// Also reads a number of milliseconds from the header `name`. The shortest time counts.
@@ -75,13 +73,12 @@ impl<S> Layer<S> for DeadlineLayer {
     type Service = ContextService<DeadlineService<S>>;
 
     fn layer(&self, inner: S) -> Self::Service {
-        let Self { cap, headers, origin } = self.clone();
-        let mut layer =
+        let Self { cap, headers } = self.clone();
+        let layer =
             ContextLayer::from_fn(std::any::type_name::<Deadline>(), move |request, outer| {
                 let asked = headers.iter().filter_map(|header| header.read(&request.headers));
                 outer.with(Deadline::after(asked.fold(cap, Duration::min)))
             });
-        layer.origin = origin;
         layer.layer(DeadlineService { inner })
     }
 }

@@ -4,7 +4,6 @@ use std::any::type_name;
 use std::fmt;
 use std::sync::Arc;
 
-use context_runtime::__private::Origin;
 use context_runtime::Snapshot;
 use http::request::Parts;
 use tower_layer::Layer;
@@ -51,7 +50,6 @@ use crate::{ContextService, Rejection};
 pub struct ContextLayer {
     pub(crate) step: Step,
     /// Closures that were written there see the values of each request that this layer serves.
-    pub(crate) origin: Origin,
     /// For `Debug`.
     installs: &'static str,
 }
@@ -222,7 +220,7 @@ impl ContextLayer {
     }
 
     pub(crate) fn from_step(installs: &'static str, step: Step) -> Self {
-        Self { step, origin: Origin::here(), installs }
+        Self { step, installs }
     }
 
     pub(crate) fn from_fn(

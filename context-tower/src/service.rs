@@ -54,7 +54,7 @@ where
         let (mut head, body) = request.into_parts();
         let is_first = !carried::has_met_a_layer(&head.extensions);
         let exposing = |context: &Snapshot| is_first.then(|| Exposing::of(context)).flatten();
-        let outer = carried::enter_layer(&head.extensions, self.layer.origin);
+        let outer = carried::enter_layer(&head.extensions);
         let (context, echo) = match &self.layer.step {
             Step::Now(build) => (outer.run(|| build(&mut head, &outer)), None),
             Step::Later(start) => {
@@ -69,9 +69,7 @@ where
                 };
             }
             Step::Inherit(inherited) if !is_first => (outer.or(inherited), None),
-            Step::Inherit(inherited) => {
-                (carried::for_new_request(inherited, self.layer.origin), None)
-            }
+            Step::Inherit(inherited) => (carried::for_new_request(inherited), None),
             #[cfg(feature = "request-id")]
             Step::RequestId => {
                 let id = crate::RequestId::assign(&mut head.headers);
@@ -126,7 +124,9 @@ impl<S: Service<Request<B>>, B> State<S, B, S::Future> {
     fn call(inner: &mut S, mut head: Parts, body: B, context: &Snapshot) -> Self {
         mark!(calls_inner);
         carried::attach_to_request(&mut head.extensions, context);
-        let future = context.run(|| inner.call(Request::from_parts(head, body)));
+        let future = context_runtime::__private::run_under(&context, || {
+            inner.call(Request::from_parts(head, body))
+        });
         Self::Calling { future: context.bind(future) }
     }
 }

@@ -3,12 +3,13 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
-use super::{dynamic, fallback, forwarding};
+use super::{dynamic, fallback};
 use crate::errors::Errors;
+use crate::interop::{forwarding, order};
 use crate::names::STANDARD_TRAITS;
 use crate::parse::annotations::{Annotations, Options, Part};
 use crate::parse::item::{Block, Head, Item};
-use crate::plan::{order, takes_context};
+use crate::plan::takes_context;
 use crate::syntax::{any_ident, first_span, generate, generate_at, last_name};
 
 pub(crate) fn block(

@@ -13,11 +13,11 @@ use syn::{
 };
 
 use super::future::rename;
-use super::proof;
 use crate::names::{NOT_DYN, WITH_ASSOCIATED_TYPE};
 use crate::parse::annotations::{Annotations, Options, Part};
 use crate::parse::item::{Block, Function, Head, Item};
 use crate::plan::{Check, Plan};
+use crate::proof;
 use crate::syntax::{
     cfg_attributes, flatten, generate, is_just, is_punct, is_word, last_name, mentions,
     replace_idents,

@@ -36,7 +36,6 @@ pub(crate) fn function_without_context(
     annotations: &Annotations,
     private: &TokenStream,
 ) -> TokenStream {
-    crate::plan::handed::strip_unbound(&mut function.sig);
     if let Ok(body) = &mut function.body {
         let locals = parameters::written(annotations).into_iter().map(|param| {
             let (pattern, ty) = (param.pat, param.ty);
@@ -46,12 +45,4 @@ pub(crate) fn function_without_context(
         body.content = generate!(#(#locals)* #content);
     }
     function.into_token_stream()
-}
-
-/// The body that a cache wrote passes on the `#[context]` parameters, which would be more errors.
-pub(crate) fn drop_cached_body(function: &mut Function) {
-    let is_cached = crate::plan::other_macros::is_written_by_cache(function);
-    if let (true, Ok(body)) = (is_cached, &mut function.body) {
-        body.content = generate!(loop {});
-    }
 }

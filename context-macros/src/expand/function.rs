@@ -2,41 +2,35 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
-use syn::{FnArg, ReturnType, Signature, Visibility};
+use syn::{Expr, ExprAsync, FnArg, ReturnType, Signature, Visibility};
 
 use super::prelude::{Prelude, after_prelude};
-use super::{docs, dynamic, foreign, future, handed, hint, proof};
-use crate::carry::{self, Role};
-use crate::names;
+use super::{docs, dynamic, future, hint, rereading, returned};
+use crate::interop::{async_trait, order, runtimes};
 use crate::parse::annotations::Annotations;
-use crate::parse::item::{Body, Function};
+use crate::parse::item::{Body, Function, is_from_async_trait};
 use crate::plan::Plan;
-use crate::plan::handed::HandedParam;
-use crate::plan::order;
-use crate::syntax::{generate, path_names};
+use crate::proof;
+use crate::syntax::{braces, generate, return_hint};
 
 pub(crate) fn function(
     mut function: Function,
     annotations: &Annotations,
-    mut plan: Plan,
+    plan: Plan,
 ) -> TokenStream {
     if let Some(with_members) = &plan.asks_for_members {
         return generate!(#with_members! { { #annotations } #function });
     }
 
-    if plan.entry.is_some() {
-        crate::plan::handed::strip_unbound(&mut function.sig);
-    }
     let more_macros_follow = function.attrs.iter().any(order::is_macro);
     let documented = (!more_macros_follow).then(|| docs::as_callers_see_it(&function, &plan));
-    if function.has_attribute(names::COPY_THE_BODY)
-        || ((function.is_main() || may_lose_where_clause(&function)) && !plan.granted.is_empty())
+    if function.has_attribute(runtimes::COPY_THE_BODY)
+        || ((function.is_main() || runtimes::may_lose_where_clause(&function))
+            && !plan.granted.is_empty())
     {
         function = forward_to_inner(function, &plan);
     } else {
         let keep_signature = function.attrs.iter().any(order::must_follow);
-        // A test's arguments come from its harness.
-        plan.handed.retain(|_| !keep_signature);
         rewrite(&mut function, &plan, keep_signature);
         hint::attach(&mut function.sig, annotations);
     }
@@ -46,39 +40,22 @@ pub(crate) fn function(
     }
 }
 
-/// A runtime's macro, such as async-std's or sqlx's, may write the signature anew. tokio's does not.
-fn may_lose_where_clause(function: &Function) -> bool {
-    let Signature { asyncness, inputs, generics, .. } = &function.sig;
-    let is_tokio = function.attrs.iter().any(|attribute| {
-        path_names(attribute.path()).first().is_some_and(|first| first == names::TOKIO)
-    });
-    // An attribute on a parameter, such as rstest's `#[future]`, may change its type.
-    let is_plain = |input: &FnArg| matches!(input, FnArg::Typed(param) if !param.attrs.iter().any(order::is_macro));
-    // Anything but a test may be in an impl, whose `Self` an inner function would lose.
-    let can_forward = inputs.is_empty()
-        || (function.has_attribute(&[names::TEST]) && inputs.iter().all(is_plain));
-    function.has_attribute(names::RUNTIME_ATTRIBUTES)
-        && !is_tokio
-        && asyncness.is_some()
-        && can_forward
-        && generics.params.is_empty()
-}
-
 fn rewrite(function: &mut Function, plan: &Plan, keep_signature: bool) {
     let has_own_bounds =
         !function.sig.generics.params.is_empty() || function.sig.generics.where_clause.is_some();
-    if let Ok(mut body) = function.body.clone() {
-        body.content =
-            if let Some(content) = foreign::rewrite_inner_future(&function.sig, &body, plan) {
-                content
-            } else if function.sig.asyncness.is_none() {
-                plain_body(&mut function.sig, &body, plan)
-            } else if keep_signature {
-                future::await_in_place(&function.sig, &body, plan)
-            } else {
-                future::capture_at_call(&mut function.sig, &body, plan)
-            };
-        function.body = Ok(body);
+    let may_move_body = !function.is_root() && !function.has_attribute(&["track_caller"]);
+    if let Function { sig, body: Ok(body), .. } = function {
+        body.content = if let Some(content) = rewrite_inner_future(sig, body, plan) {
+            content
+        } else if sig.asyncness.is_none() {
+            plain_body(sig, body, plan, may_move_body)
+        } else if plan.entry.is_none() {
+            after_prelude(Prelude::new(plan, sig).statements(), body, plan)
+        } else if keep_signature {
+            future::await_in_place(sig, body, plan)
+        } else {
+            future::return_entry(sig, body, plan)
+        };
     }
     proof::demand(&mut function.sig, plan);
     proof::grant(&mut function.sig, &plan.granted, &plan.private);
@@ -95,24 +72,43 @@ fn rewrite(function: &mut Function, plan: &Plan, keep_signature: bool) {
     }
 }
 
-fn plain_body(sig: &mut Signature, body: &Body, plan: &Plan) -> TokenStream {
+fn plain_body(sig: &mut Signature, body: &Body, plan: &Plan, may_move_body: bool) -> TokenStream {
     let prelude = Prelude::of_plain_function(plan, sig);
-    let read_again = |names: &[Ident]| prelude.read_again(|name| names.contains(name));
-    let mut surroundings = prelude.surroundings(Role::Body);
-    surroundings.read_params = Some(&read_again);
-    let carried = carry::body(body.content.clone(), &surroundings);
+    let (body, uses) = rereading::in_returned_blocks(body, plan, &prelude);
     let (open_scope, statements) = (prelude.open_scope(), prelude.statements());
-    // The outer copy of a parameter is unused if only the returned future reads it.
-    let names =
-        plan.params.iter().flat_map(|param| param.names()).filter(|_| carried.rereads_params);
-    let moves_arguments = plan.handed.iter().any(HandedParam::is_wrapped);
-    let arguments = moves_arguments.then(|| future::move_arguments(sig, plan));
-    let at_call = handed::at_call(sig, plan);
-    after_prelude(
-        generate!(#at_call #arguments #open_scope #statements #(let _ = &#names;)*),
-        carried,
-        body,
-    )
+    let statements = generate!(#open_scope #statements #uses);
+    match returned::Work::nominated_by(sig, may_move_body).filter(|_| plan.entry.is_some()) {
+        Some(work) => work.in_entry(sig, statements, &body, plan),
+        None => after_prelude(statements, &body, plan),
+    }
+}
+
+/// For an async function that another macro has already turned into a plain one.
+fn rewrite_inner_future(sig: &Signature, body: &Body, plan: &Plan) -> Option<TokenStream> {
+    let is_method = is_from_async_trait(sig);
+    let find = match sig.asyncness {
+        Some(_) => return None,
+        None if is_method => async_trait::FIND_FUTURE,
+        None => runtimes::finder(sig, body, plan)?,
+    };
+    let mut statements = body.statements()?;
+    let slot = find(&mut statements)?;
+    let Expr::Async(block) = slot else { return None };
+
+    let (span, prelude) = (block.async_token.span, Prelude::new(plan, sig).statements());
+    let block = if is_method {
+        let prelude = async_trait::rename_self(prelude);
+        let rewrite = |body: &Body| after_prelude(prelude.clone(), body, plan);
+        async_trait::rewrite_body(&mut block.block, plan, &rewrite)
+            .then(|| block.to_token_stream())?
+    } else {
+        let ExprAsync { async_token, capture, block, .. } = &*block;
+        let (body, hint) = (Body::of(block), return_hint(&sig.output, &plan.private));
+        let block = braces(body.span, after_prelude(generate!(#hint #prelude), &body, plan));
+        quote::quote!(#async_token #capture #block)
+    };
+    *slot = Expr::Verbatim(future::in_entry(block, plan, span));
+    Some(quote::quote!(#(#statements)*))
 }
 
 /// `main` may have no where-clause, and some macros copy the body without it.

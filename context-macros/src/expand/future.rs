@@ -1,30 +1,25 @@
-//! Async functions, whose body becomes a wrapped async block.
+//! Async entries, whose body becomes a wrapped async block.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{FnArg, Pat, PatType, ReturnType, Signature, Type, TypeParamBound};
 
-use super::handed;
 use super::prelude::{Prelude, after_prelude};
-use crate::carry::{self, Role};
 use crate::parse::item::Body;
-use crate::plan::Plan;
+use crate::plan::{Entry, Plan};
 use crate::syntax::{
     any_ident, braces, cfg_attributes, first_span, flatten, generate, generate_at, generated_at,
     is_punct, is_word, last_name, may_be_generic, mentions, output_type, plain_type, return_hint,
     starts_uppercase,
 };
 
-/// Turns `async fn` into `fn -> impl Future`, so that the context is captured at the call.
-pub(super) fn capture_at_call(sig: &mut Signature, body: &Body, plan: &Plan) -> TokenStream {
+/// Turns `async fn` into `fn -> impl Future`. Awaiting the wrapper in an `async fn` would store each
+/// argument twice, and add a step to each poll.
+pub(super) fn return_entry(sig: &mut Signature, body: &Body, plan: &Plan) -> TokenStream {
     let private = &plan.private;
-    let prelude = Prelude::new(plan, sig);
-    let carried = carry::body(body.content.clone(), &prelude.surroundings(Role::Body));
-    let hint = return_hint(&sig.output, private);
-    let prelude = prelude.statements();
-    let arguments = move_arguments(sig, plan);
-    let at_call = handed::at_call(sig, plan);
-    let mut content = after_prelude(generate!(#hint #arguments #prelude), carried, body);
+    let (hint, prelude) = (return_hint(&sig.output, private), Prelude::new(plan, sig).statements());
+    let arguments = move_arguments(sig);
+    let mut content = after_prelude(generate!(#hint #arguments #prelude), body, plan);
     if let Some((helper, expect)) = closure_hint(sig, body) {
         content = generate!(#helper #expect(#content));
     }
@@ -41,8 +36,7 @@ pub(super) fn capture_at_call(sig: &mut Signature, body: &Body, plan: &Plan) -> 
     let future = syn::parse2(future.clone()).unwrap_or(Type::Verbatim(future));
     sig.output = ReturnType::Type(arrow, Box::new(future));
     sig.fn_token.span = keyword;
-    let future = wrap(generate_at!(keyword=> async move #block), plan, keyword);
-    generate!(#at_call #future)
+    in_entry(generate_at!(keyword=> async move #block), plan, keyword)
 }
 
 /// A closure takes its signature from an `impl Fn`, which `return_hint` can't name. This gives an
@@ -81,39 +75,24 @@ fn closure_hint(sig: &Signature, body: &Body) -> Option<(TokenStream, TokenStrea
 
 /// Keeps `async fn` for the macro that follows, such as `#[tokio::test]`, which needs it.
 pub(super) fn await_in_place(sig: &Signature, body: &Body, plan: &Plan) -> TokenStream {
-    if plan.entry.is_none() {
-        return in_async_block(sig, body, plan, TokenStream::new());
-    }
-    let block =
-        braces(body.span, in_async_block(sig, body, plan, return_hint(&sig.output, &plan.private)));
-    let future = wrap(generate!(async #block), plan, body.span);
+    let (hint, prelude) =
+        (return_hint(&sig.output, &plan.private), Prelude::new(plan, sig).statements());
+    let block = braces(body.span, after_prelude(generate!(#hint #prelude), body, plan));
+    let future = in_entry(generate!(async #block), plan, body.span);
     generate!(#future.await)
 }
 
-/// The content of an async block that already has the function's arguments.
-pub(super) fn in_async_block(
-    sig: &Signature,
-    body: &Body,
-    plan: &Plan,
-    hint: TokenStream,
-) -> TokenStream {
-    let prelude = Prelude::new(plan, sig);
-    let carried = carry::body(body.content.clone(), &prelude.surroundings(Role::Body));
-    let prelude = prelude.statements();
-    after_prelude(generate!(#hint #prelude), carried, body)
-}
-
-pub(super) fn wrap(future: TokenStream, plan: &Plan, span: Span) -> TokenStream {
-    let private = &plan.private;
-    match plan.entry.as_ref().map(|entry| entry.isolation(private)) {
-        Some(isolation) => generate_at!(span=> #private::Entry::new(#isolation, #future)),
-        None => generate_at!(span=> #private::Carried::new(#future)),
-    }
+/// `future` in a scope of its own, if the function is an entry.
+pub(super) fn in_entry(future: TokenStream, plan: &Plan, span: Span) -> TokenStream {
+    let (private, Some(Entry { isolate, .. })) = (&plan.private, &plan.entry) else {
+        return future;
+    };
+    generate_at!(span=> #private::Entry::<_, #isolate>::new(#future))
 }
 
 /// Rebinds each argument just as the compiler does for `async fn`, so that all of them move into
-/// the future, take no more room there, and are dropped in the same order.
-pub(super) fn move_arguments(sig: &mut Signature, plan: &Plan) -> TokenStream {
+/// a future or closure, take no more room there, and are dropped in the same order.
+pub(super) fn move_arguments(sig: &mut Signature) -> TokenStream {
     let mut taken = Vec::new();
     let rebind = |(index, input): (usize, &mut FnArg)| match input {
         FnArg::Receiver(receiver) => {
@@ -124,11 +103,7 @@ pub(super) fn move_arguments(sig: &mut Signature, plan: &Plan) -> TokenStream {
             let attrs = std::mem::take(&mut param.attrs);
             let cfgs = cfg_attributes(&attrs);
             param.attrs = cfgs.iter().copied().cloned().collect();
-            let handed = plan.handed.iter().find(|it| it.index == index && it.is_wrapped());
             match rename(param, index, &mut taken) {
-                (name, _) if handed.is_some() => {
-                    handed.iter().map(|handed| handed.declare(&name)).collect()
-                }
                 // Clippy takes `let _permit = _permit;` for a mistake.
                 (name, pattern)
                     if plain_binding(&pattern).is_some() && name.to_string().starts_with('_') =>

@@ -7,9 +7,9 @@
 use proc_macro2::TokenStream;
 use syn::Signature;
 
-use super::proof::PROOF;
 use crate::parse::annotations::{Annotations, Options, Part};
 use crate::parse::item::{Head, Item};
+use crate::proof::PROOF;
 use crate::syntax::{first_span, generate};
 
 /// The item inside that macro, if it may need the advice and has yet to get it.

@@ -1,24 +1,22 @@
 //! The statements that run before a function's body.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote_spanned;
-use syn::{Signature, Type};
+use quote::{ToTokens, quote_spanned};
+use syn::Signature;
 
 use super::default_set::check_single;
-use super::handed;
-use super::proof::{call_at, list_of};
-use crate::carry::{self, Rewritten, Role, Surroundings};
 use crate::parse::item::Body;
 use crate::parse::parameters::ContextParam;
 use crate::parse::types::ContextType;
 use crate::plan::default_set;
 use crate::plan::init::{Init, TypeSource};
 use crate::plan::{Check, Entry, Plan};
-use crate::syntax::{braces, first_span, generate, generate_at, mentions_variable, type_list};
+use crate::proof::{call_at, list_of};
+use crate::spawns::{self};
+use crate::syntax::{braces, first_span, generate, generate_at, mentions_variable};
 
 pub(super) struct Prelude<'a> {
     plan: &'a Plan,
-    sig: &'a Signature,
     /// The function's path, for the panic when a value is missing.
     function: TokenStream,
     /// Whether the statements are those of a plain function, rather than of a future.
@@ -26,41 +24,20 @@ pub(super) struct Prelude<'a> {
 }
 
 impl<'a> Prelude<'a> {
-    pub(super) fn new(plan: &'a Plan, sig: &'a Signature) -> Self {
+    pub(super) fn new(plan: &'a Plan, sig: &Signature) -> Self {
         let name = format!("::{}", sig.ident);
         let function = generate!(::core::concat!(::core::module_path!(), #name));
-        Self { plan, sig, function, is_plain: false }
+        Self { plan, function, is_plain: false }
     }
 
-    pub(super) fn of_plain_function(plan: &'a Plan, sig: &'a Signature) -> Self {
+    pub(super) fn of_plain_function(plan: &'a Plan, sig: &Signature) -> Self {
         Self { is_plain: true, ..Self::new(plan, sig) }
-    }
-
-    /// What `carry` needs to know of the function.
-    pub(super) fn surroundings(&self, role: Role) -> Surroundings<'a> {
-        let Plan { private, params, handed, granted, entry, .. } = self.plan;
-        let mut surroundings = Surroundings::new(self.sig, private.clone(), role);
-        surroundings.context_params = params.iter().flat_map(ContextParam::names).collect();
-        surroundings.job_params =
-            handed.iter().filter(|param| param.is_job()).map(|param| param.name.clone()).collect();
-        surroundings.has_proof = !granted.is_empty();
-        surroundings.entry_policy = entry.as_ref().map(|entry| {
-            let types: Vec<&Type> = entry.inits.iter().map(|init| &init.ty).collect();
-            let (installed, isolation) =
-                (type_list(&types, generate!(())), entry.isolation(private));
-            generate!(#private::Returning::new::<#installed>(#isolation))
-        });
-        surroundings
     }
 
     /// Opens the scope of a plain entry. An async one's is its future.
     pub(super) fn open_scope(&self) -> Option<TokenStream> {
         let private = &self.plan.private;
-        let isolation = self.plan.entry.as_ref()?.isolation(private);
-        Some(generate! {
-            let __entry = #private::pin!(#private::PlainEntry::new(#isolation));
-            let __restored = __entry.enter();
-        })
+        self.plan.entry.as_ref().map(|_| generate!(let __scope = #private::PlainEntry::open();))
     }
 
     pub(super) fn statements(&self) -> TokenStream {
@@ -87,13 +64,13 @@ impl<'a> Prelude<'a> {
         used_elsewhere: impl Fn(&Ident) -> bool,
     ) -> TokenStream {
         let new = if is_on_stack { generate!(on_stack) } else { generate!(new) };
-        let (private, held) = (&self.plan.private, held());
+        let (private, holder) = (&self.plan.private, holder());
         params
             .map(|param| {
                 let ContextParam { attrs, pattern, ty, optional } = param;
                 let read = match optional {
-                    true => generate!(#held.optional::<#ty>()),
-                    false => call_at(first_span(ty), &held, "required", ty, &self.function),
+                    true => generate!(#holder.optional::<#ty>()),
+                    false => call_at(first_span(ty), &holder, "required", ty, &self.function),
                 };
                 let cfgs = crate::syntax::cfg_attributes(attrs);
                 let uses = param
@@ -101,7 +78,7 @@ impl<'a> Prelude<'a> {
                     .into_iter()
                     .filter(&used_elsewhere)
                     .map(|name| generate!(#(#cfgs)* let _ = &#name;));
-                generate!(#(#cfgs)* let mut #held = #private::Held::#new(); #(#attrs)* let #pattern = #read; #(#uses)*)
+                generate!(#(#cfgs)* let mut #holder = #private::Parameter::#new(); #(#attrs)* let #pattern = #read; #(#uses)*)
             })
             .collect()
     }
@@ -118,61 +95,43 @@ impl<'a> Prelude<'a> {
             };
             entry.is_none() && params.iter().any(reads)
         };
-        let (held, function) = (held(), &self.function);
+        let (holder, function) = (holder(), &self.function);
         let each = needed.types.iter().filter(|context| !is_read_next(context)).map(|context| {
-            call_at(first_span(&context.ty), &held, "required", &context.ty, function)
+            call_at(first_span(&context.ty), &holder, "required", &context.ty, function)
         });
         let default = needed.default_set.map(|span| {
             let module = default_set::module(span);
-            quote_spanned!(span=> <#module::Types as #private::TypeList>::require(#function))
+            quote_spanned!(span=> <#module::Types as #private::Required>::require(#function))
         });
         let checks: Vec<TokenStream> = each.chain(default).collect();
-        (!checks.is_empty())
-            .then(|| generate!({ #(let mut #held = #private::Held::new(); let _ = #checks;)* }))
+        (!checks.is_empty()).then(
+            || generate!({ #(let mut #holder = #private::Parameter::new(); let _ = #checks;)* }),
+        )
     }
 
     fn install_all(&self, entry: &Entry) -> TokenStream {
         let private = &self.plan.private;
-        let installs = (0..entry.inits.len()).map(|index| self.install(entry, index));
+        let installs = entry.inits.iter().map(|init| self.install(init, entry.isolate));
         let globals = entry
             .inits
             .iter()
             .filter(|_| entry.global)
             .map(|Init { ty, .. }| generate!(#private::make_global::<#ty>();));
         let isolate = entry.isolate.then(|| {
-            let mut kept = self.plan.granted.clone();
-            self.plan
-                .params
-                .iter()
-                .for_each(|param| kept.insert(ContextType::new(param.ty.clone())));
-            let kept = list_of(&kept);
+            let kept = kept_by_isolate(self.plan);
             generate!(#private::isolate::<#kept>();)
         });
         let assumed = self.plan.assumed.iter().map(
             |ContextType { ty, .. }| generate_at!(first_span(ty)=> #private::prove::<#ty, _>();),
         );
-        let main = self.plan.is_main.then(|| generate!(#private::start_main();));
-        let handed = handed::hand_over(self.plan, &entry.isolation(private));
-        generate!(#(#assumed)* #(#installs)* #(#globals)* #isolate #main #handed)
+        generate!(#(#assumed)* #(#installs)* #(#globals)* #isolate)
     }
 
-    fn install(&self, entry: &Entry, index: usize) -> TokenStream {
-        let (init, mut proved) = (&entry.inits[index], self.plan.needed.clone());
-        entry.inits[..index]
-            .iter()
-            .for_each(|earlier| proved.insert(ContextType::new(earlier.ty.clone())));
+    fn install(&self, init: &Init, isolates: bool) -> TokenStream {
         let (private, Init { ty, expr, source, owned }) = (&self.plan.private, init);
         let span = first_span(expr);
         let params = self.read_again(|name| mentions_variable(expr, name));
-        let mut surroundings = self.surroundings(Role::Init);
-        surroundings.has_proof = !proved.is_empty();
-        let Rewritten { variables, code: expr, init_capture, .. } =
-            carry::init(expr, &surroundings);
-        let (is_for_all, proved) = (self.plan.is_main || entry.global, list_of(&proved));
-        let start = init_capture
-            .as_ref()
-            .map(|name| generate!(let #name = #private::InitCapture::now(#is_for_all);));
-        let end = init_capture.map(|name| generate!(#private::end_init::<#proved>(#name);));
+        let expr = spawns::inherit(expr.to_token_stream(), &self.plan.surroundings());
         let is_typed = *source == TypeSource::Stated || init.needs_expected_type();
         let check =
             (*source == TypeSource::Default).then(|| check_single(span, owned.is_some(), private));
@@ -183,37 +142,42 @@ impl<'a> Prelude<'a> {
             };
             let call = generate_at!(span=> #private::install_owned::<#ty>(#value));
             // Each is shadowed by the next, and all are dropped after the body's own variables.
-            return generate!(let __owner = { #check #start #params #variables let __owner = #call; #end __owner };);
+            return generate!(let __owner = { #check #params let __owner = #call; __owner };);
         }
         let call = match source {
-            TypeSource::Shared => generate_at!(span=> #private::install_shared::<#ty>(#expr)),
-            _ if is_typed => generate_at!(span=> #private::install::<#ty>(#expr)),
+            TypeSource::Shared => {
+                generate_at!(span=> #private::install_shared::<#ty>(#expr, #isolates))
+            }
+            _ if is_typed => generate_at!(span=> #private::install::<#ty>(#expr, #isolates)),
             _ => {
-                generate_at!(span=> #private::install::<#ty>(#private::IsGuessedType::<#ty>::confirm(#expr)))
+                generate_at!(span=> #private::install::<#ty>(#private::IsGuessedType::<#ty>::confirm(#expr), #isolates))
             }
         };
-        generate!({ #check #start #params #variables #call; #end })
+        generate!({ #check #params #call; })
     }
+}
+
+/// The types that an `isolate` entry installs or declares.
+pub(super) fn kept_by_isolate(plan: &Plan) -> TokenStream {
+    let mut kept = plan.granted.clone();
+    plan.params.iter().for_each(|param| kept.insert(ContextType::new(param.ty.clone())));
+    list_of(&kept)
 }
 
 /// The prelude, and then the user's statements in a block of their own.
 ///
 /// The outer block is from edition 2024, so the body's last temporaries are dropped before the
 /// prelude's locals in every edition, as they are before a function's parameters.
-pub(super) fn after_prelude(
-    prelude: TokenStream,
-    rewritten: Rewritten,
-    body: &Body,
-) -> TokenStream {
-    let Rewritten { variables, code: statements, .. } = rewritten;
-    if prelude.is_empty() && variables.is_empty() {
+pub(super) fn after_prelude(prelude: TokenStream, body: &Body, plan: &Plan) -> TokenStream {
+    let statements = spawns::inherit(body.content.clone(), &plan.surroundings());
+    if prelude.is_empty() {
         return statements;
     }
     // The empty statement keeps `unused_braces` from firing on a one-line body.
     let user = braces(body.span, generate!(; #statements));
-    generate!({ #prelude #variables #user })
+    generate!({ #prelude #user })
 }
 
-fn held() -> Ident {
+fn holder() -> Ident {
     Ident::new("context_parameters", Span::mixed_site())
 }

@@ -7,13 +7,14 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Attribute, FnArg, LitInt, parse_quote};
 
-use super::{dynamic, forwarding, mock};
+use super::dynamic;
 use crate::errors::Errors;
-use crate::names::{self, COPIED_TO_MOCK_IMPL, NOT_COPIED_TO_MOCK};
+use crate::interop::{forwarding, mockall, order};
+use crate::names::{COPIED_TO_MOCK_IMPL, NOT_COPIED_TO_MOCK};
 use crate::parse::annotations::{Annotations, Options, Part};
 use crate::parse::item::{Block, Function, Head};
 use crate::parse::parameters;
-use crate::plan::{Check, Plan, order};
+use crate::plan::{Check, Plan};
 use crate::syntax::{first_span, is_named, mentions_variable, pattern_names};
 
 /// Leaves `annotations` on the block, behind its other macros.
@@ -26,7 +27,7 @@ pub(crate) fn wait(
     let private = &options.private;
     let particular: Vec<usize> = order::particular_macros(&block.attrs).take(2).collect();
     let next = particular.first().map(|&at| block.attrs[at].clone());
-    let is_mocked = next.as_ref().is_some_and(|next| is_named(next, names::MOCKING));
+    let is_mocked = next.as_ref().is_some_and(|next| is_named(next, mockall::MOCKING));
     let forwarder =
         next.filter(|next| matches!(block.head, Head::Trait(_)) && forwarding::forwards(next));
 
@@ -53,7 +54,7 @@ pub(crate) fn wait(
             forwarding::show_proof(&mut function.sig, &plan, forwarder, supports_dyn);
             leave_on(function, set_aside.to_attribute(private));
         } else if is_mocked {
-            mock::wrap_attributes(function, private);
+            mockall::wrap_attributes(function, private);
             leave_on(function, set_aside.to_alias(private, NOT_COPIED_TO_MOCK));
         } else if set_aside.has(Part::Params) {
             leave_on(function, set_aside.to_attribute(private));
@@ -116,7 +117,7 @@ pub(crate) fn resume_copy(function: &mut Function, annotations: &mut Annotations
 pub(crate) fn resume(block: &mut Block, private: &TokenStream) -> bool {
     let mut found = false;
     for function in block.functions_mut() {
-        mock::unwrap_attributes(function);
+        mockall::unwrap_attributes(function);
         let Some(set_aside) = take_set_aside(function) else { continue };
         found = true;
         forwarding::withdraw_proof(&mut function.sig);

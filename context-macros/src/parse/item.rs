@@ -55,6 +55,12 @@ impl Function {
         self.attrs.iter().any(|attribute| names.iter().any(|name| is_named(attribute, name)))
     }
 
+    pub(crate) fn set_statements(&mut self, statements: &[syn::Stmt]) {
+        if let Ok(body) = &mut self.body {
+            body.content = quote::quote!(#(#statements)*);
+        }
+    }
+
     pub(crate) fn is_main(&self) -> bool {
         let uses_self = |body: &Body| crate::syntax::mentions(&body.content, &["Self"]);
         self.sig.ident == "main"
@@ -80,6 +86,11 @@ impl Function {
 }
 
 impl Body {
+    pub(crate) fn of(block: &syn::Block) -> Self {
+        let (span, statements) = (block.brace_token.span.join(), &block.stmts);
+        Self { span, inner_attrs: Vec::new(), content: quote::quote!(#(#statements)*) }
+    }
+
     /// `None` if the body is half typed.
     pub(crate) fn statements(&self) -> Option<Vec<syn::Stmt>> {
         syn::parse::Parser::parse2(syn::Block::parse_within, self.content.clone()).ok()

@@ -1,11 +1,10 @@
 //! What one function installs, reads and demands, with every misuse reported.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::Error;
 
 use super::default_set;
-use super::handed::{self, HandedParam};
 use super::init::{Init, TypeSource};
 use crate::errors::Errors;
 use crate::names;
@@ -13,7 +12,8 @@ use crate::parse::annotations::{Annotations, Options, Part};
 use crate::parse::item::{Function, is_from_async_trait};
 use crate::parse::parameters::{self, ContextParam};
 use crate::parse::types::{ContextType, TypeSet};
-use crate::syntax::{first_span, generate, is_punct, is_word, mentions, mentions_variable};
+use crate::spawns::Surroundings;
+use crate::syntax::{first_span, is_punct, is_word, mentions, mentions_variable};
 
 pub(crate) struct Entry {
     pub(crate) inits: Vec<Init>,
@@ -21,20 +21,13 @@ pub(crate) struct Entry {
     pub(crate) global: bool,
 }
 
-impl Entry {
-    pub(crate) fn isolation(&self, private: &TokenStream) -> TokenStream {
-        if self.isolate { generate!(#private::Isolated) } else { generate!(#private::Inheriting) }
-    }
-}
-
 pub(crate) struct Plan {
     pub(crate) private: TokenStream,
+    name: Ident,
+    /// Whether the function is async or returns an `impl Trait`.
+    is_opaque: bool,
     pub(crate) entry: Option<Entry>,
     pub(crate) params: Vec<ContextParam>,
-    /// The futures and closures that an entry wins over.
-    pub(crate) handed: Vec<HandedParam>,
-    /// Whether this is `main`, whose closures see each request's values.
-    pub(crate) is_main: bool,
     /// What the body has.
     pub(crate) granted: TypeSet,
     /// What must come from outside.
@@ -127,14 +120,11 @@ impl Plan {
         } else {
             Check::Callers
         };
-        let handed = match (&entry, &function.body) {
-            (Some(_), Ok(body)) => handed::find(&function.sig, &body.content, inits),
-            _ => Vec::new(),
-        };
         let plan = Self {
-            handed,
-            is_main: function.is_main(),
             private,
+            name: function.sig.ident.clone(),
+            is_opaque: function.sig.asyncness.is_some()
+                || mentions(&function.sig.output, &["impl"]),
             entry,
             params,
             granted,
@@ -146,6 +136,10 @@ impl Plan {
         };
         plan.validate(function, errors);
         plan
+    }
+
+    pub(crate) fn surroundings(&self) -> Surroundings<'_> {
+        Surroundings { private: &self.private, function: &self.name, is_opaque: self.is_opaque }
     }
 
     /// The plan that a member of a block will get. Takes its `#[context]` parameters out, and
@@ -262,6 +256,8 @@ fn validate_options(
             ));
         } else if let (Some(global), true) = (args.global, args.inits.is_empty()) {
             errors.push(Error::new(global, "`global` needs a value: add `init = VALUE`"));
+        } else if let Some(global) = args.global.filter(|_| !function.is_main()) {
+            errors.push(Error::new(global, "`global` goes only on `main`: anywhere else the first caller's values would become everybody's. Remove it, or call `set_default` at start-up"));
         }
     }
     validate_owned(function, options, errors);
@@ -293,8 +289,7 @@ fn validate_owned(function: &Function, options: &Options, errors: &mut Errors) {
         errors.push(Error::new(global, message));
     }
     let sig = &function.sig;
-    let returns_future =
-        mentions(&sig.output, &[names::FUTURE]) || mentions(&sig.output, names::BOXED_FUTURES);
+    let returns_future = mentions(&sig.output, names::FUTURES);
     if returns_future && sig.asyncness.is_none() && !is_from_async_trait(sig) {
         let message = "this function returns before its future runs, and the owned value would be gone by then: make it an `async fn`, or wrap the future in `scope_owned`";
         errors.push(Error::new(own, message));

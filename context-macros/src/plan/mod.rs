@@ -2,9 +2,6 @@
 
 pub(crate) mod default_set;
 mod function;
-pub(crate) mod handed;
 pub(crate) mod init;
-pub(crate) mod order;
-pub(crate) mod other_macros;
 
 pub(crate) use self::function::{Check, Entry, Plan, takes_context};

@@ -60,16 +60,6 @@ pub(crate) fn is_generated(ident: &Ident) -> bool {
     ident.span().source_text().is_some_and(|text| *ident != text)
 }
 
-/// Whether `tokens` have a `&` or a lifetime other than `'static`.
-pub(crate) fn has_borrow(tokens: &impl ToTokens) -> bool {
-    let tokens = flatten(tokens);
-    let is_static = |index: usize| matches!(&tokens[index..], [quote, name, ..] if is_punct(quote, '\'') && is_word(name, "static"));
-    tokens.iter().enumerate().any(|(index, token)| {
-        (is_punct(token, '&') && !is_static(index + 1))
-            || (is_punct(token, '\'') && !is_static(index))
-    })
-}
-
 /// The words of a string literal that may be format arguments: `{name}` and `{:name$}`.
 pub(crate) fn format_arguments(literal: &str) -> impl Iterator<Item = &str> {
     literal
@@ -100,10 +90,4 @@ pub(crate) fn compact(tokens: &impl ToTokens) -> String {
         text.push_str(piece);
     }
     text
-}
-
-/// Whether two equal names at these spans are the same variable. `macro_rules!` keeps its own
-/// variables apart from its caller's, and a stable compiler shows that only in a span's `Debug`.
-pub(crate) fn has_same_hygiene(first: Span, second: Span) -> bool {
-    format!("{first:?}") == format!("{:?}", first.resolved_at(second))
 }

@@ -135,66 +135,9 @@ macro_rules! attributes_of {
                 _ => &[],
             }
         }
-
-        pub(crate) fn attributes_mut(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
-            match expr {
-                $(Expr::$variant(expr) => Some(&mut expr.attrs),)*
-                _ => None,
-            }
-        }
     };
 }
 attributes_of! {
     Array Async Await Block Call Cast Closure Const Field ForLoop If Index Loop Macro Match
     MethodCall Paren Path Reference Repeat Return Struct Try Tuple Unsafe While
-}
-
-/// A call of a tuple struct or variant, as far as its name tells.
-pub(crate) fn is_constructor(expr: &Expr) -> bool {
-    matches!(expr, Expr::Call(_))
-        && callee_names(expr).last().is_some_and(|name| starts_uppercase(name))
-}
-
-/// Whether `expr` may run a function, other than through an operator or a destructor.
-pub(crate) fn may_call(expr: &Expr) -> bool {
-    struct Finds(bool);
-    impl Visit<'_> for Finds {
-        fn visit_expr(&mut self, expr: &Expr) {
-            use Expr::*;
-            self.0 |= match expr {
-                Call(_) => !is_constructor(expr),
-                Array(_) | Assign(_) | Binary(_) | Block(_) | Cast(_) | Field(_) | Group(_)
-                | If(_) | Index(_) | Infer(_) | Let(_) | Lit(_) | Match(_) | Paren(_) | Path(_)
-                | Range(_) | Reference(_) | Return(_) | Struct(_) | Tuple(_) | Unary(_) => false,
-                _ => true,
-            };
-            if !self.0 {
-                visit::visit_expr(self, expr);
-            }
-        }
-
-        fn visit_macro(&mut self, _: &syn::Macro) {
-            self.0 = true;
-        }
-    }
-
-    let mut finds = Finds(false);
-    finds.visit_expr(expr);
-    finds.0
-}
-
-/// A place that has no effect when it is named.
-pub(crate) fn is_simple_place(expr: &Expr) -> bool {
-    match plain_expr(expr) {
-        Expr::Path(_) => true,
-        Expr::Field(field) => is_simple_place(&field.base),
-        Expr::Unary(unary) => {
-            matches!(unary.op, syn::UnOp::Deref(_)) && is_simple_place(&unary.expr)
-        }
-        _ => false,
-    }
-}
-
-pub(crate) fn is_closure(expr: &Expr) -> bool {
-    matches!(plain_expr(expr), Expr::Closure(_))
 }

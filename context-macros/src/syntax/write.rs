@@ -52,6 +52,16 @@ pub(crate) fn output_type(output: &ReturnType, private: &TokenStream) -> TokenSt
 /// Gives an async block its return type before the body is checked, so that coercions happen and
 /// errors point at the user's expression.
 pub(crate) fn return_hint(output: &ReturnType, private: &TokenStream) -> TokenStream {
+    let ty = inferred_output(output, private);
+    let never =
+        matches!(output, ReturnType::Type(_, ty) if matches!(plain_type(ty), Type::Never(_)));
+    let allow =
+        never.then(|| generate!(#[allow(unreachable_code, clippy::diverging_sub_expression)]));
+    generate!(#allow if false { return #private::unreachable::<#ty>(); })
+}
+
+/// The return type, with `_` for each `impl Trait`.
+pub(crate) fn inferred_output(output: &ReturnType, private: &TokenStream) -> TokenStream {
     struct InferImplTrait;
     impl VisitMut for InferImplTrait {
         fn visit_type_mut(&mut self, ty: &mut Type) {
@@ -64,12 +74,7 @@ pub(crate) fn return_hint(output: &ReturnType, private: &TokenStream) -> TokenSt
 
     let mut output = output.clone();
     InferImplTrait.visit_return_type_mut(&mut output);
-    let ty = output_type(&output, private);
-    let never =
-        matches!(&output, ReturnType::Type(_, ty) if matches!(plain_type(ty), Type::Never(_)));
-    let allow =
-        never.then(|| generate!(#[allow(unreachable_code, clippy::diverging_sub_expression)]));
-    generate!(#allow if false { return #private::unreachable::<#ty>(); })
+    output_type(&output, private)
 }
 
 pub(crate) fn replace_idents(
@@ -117,4 +122,14 @@ pub(crate) fn strip_unbound(tokens: TokenStream) -> TokenStream {
         }
     }
     output.into_iter().collect()
+}
+
+/// Puts `prelude` before a block's statements, in a block that drops their temporaries first.
+pub(crate) fn prepend(block: &mut syn::Block, prelude: TokenStream) {
+    if !prelude.is_empty() {
+        let statements = &block.stmts;
+        let user = braces(block.brace_token.span.join(), generate!(; #(#statements)*));
+        let both = syn::Expr::Verbatim(generate!(; { #prelude #user }));
+        block.stmts = vec![syn::Stmt::Expr(both, None)];
+    }
 }

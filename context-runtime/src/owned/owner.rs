@@ -8,8 +8,8 @@ use std::task::{Context, Poll};
 use pin_project_lite::pin_project;
 
 use super::handle::Owned;
-use crate::entry::install;
-use crate::scope::{scope, sync_scope, Scope};
+use crate::scope::{install, run_adding, scope, Scope};
+use crate::types::NotAFuture;
 
 /// Drops the value when it is dropped itself.
 #[derive(Debug)]
@@ -82,7 +82,7 @@ impl<T> IsGuessedOwn<T> for T {
 pub fn install_owned<T: Send + 'static>(value: T) -> Owner<T> {
     mark!(installs::<Owned<T>>);
     let owner = Owner::new(value);
-    install(owner.0.clone());
+    install(owner.0.clone(), false);
     owner
 }
 
@@ -115,9 +115,15 @@ pub fn scope_owned<T: Send + 'static, F: Future>(value: T, future: F) -> OwnedSc
 /// let handle = sync_scope_owned(7_u8, || try_get::<Owned<u8>>().unwrap());
 /// assert!(handle.blocking_lock().is_err());
 /// ```
-pub fn sync_scope_owned<T: Send + 'static, R>(value: T, work: impl FnOnce() -> R) -> R {
+pub fn sync_scope_owned<T: Send + 'static, R, ForAFutureUseScopeOwned>(
+    value: T,
+    work: impl FnOnce() -> R,
+) -> R
+where
+    R: NotAFuture<ForAFutureUseScopeOwned>, // For a future, use `scope_owned(value, future)`.
+{
     let owner = Owner::new(value);
-    sync_scope(owner.0.clone(), || {
+    run_adding(owner.0.clone(), || {
         let _owner = owner;
         work()
     })

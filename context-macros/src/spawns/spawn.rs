@@ -1,0 +1,114 @@
+//! The arguments of a function or method whose name starts with `spawn`.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote_spanned;
+use syn::{Expr, ExprClosure};
+
+use super::closure::{caller, enter_and_drop, innermost};
+use super::names::SCOPED_SPAWNS;
+use crate::syntax::{
+    any_token, callee_names, ends_with, first_span, generate, generate_at, is_punct,
+    starts_uppercase,
+};
+
+/// The function whose body this is.
+pub(crate) struct Surroundings<'a> {
+    pub(crate) private: &'a TokenStream,
+    pub(crate) function: &'a Ident,
+    /// Whether it is async or returns an `impl Trait`.
+    pub(crate) is_opaque: bool,
+}
+
+pub(super) struct Spawn<'a> {
+    pub(super) surroundings: &'a Surroundings<'a>,
+    /// The callee's path, or a method's name.
+    pub(super) path: &'a [String],
+    pub(super) is_only_argument: bool,
+    /// Code that takes the context for a job.
+    pub(super) inheritance: TokenStream,
+}
+
+impl Spawn<'_> {
+    fn name(&self) -> &str {
+        self.path.last().map_or("", String::as_str)
+    }
+
+    /// Returns whether `argument` has changed.
+    pub(super) fn inherit(&self, argument: &mut Expr) -> bool {
+        let private = self.surroundings.private;
+        let is_whole = matches!(argument, Expr::Closure(_));
+        let work = innermost(argument);
+        let span = first_span(work);
+        *work = match &mut *work {
+            Expr::Async(_) => Expr::Verbatim(generate_at!(span=> #private::bind_task(#work))),
+            Expr::Closure(closure) if !self.is_job(closure) => return false,
+            Expr::Closure(closure) => {
+                // An async block that the job returns is the task, as for `spawn_pinned`.
+                if let future @ Expr::Async(_) = innermost(&mut closure.body) {
+                    *future = Expr::Verbatim(generate_at!(span=> #private::bind_task(#future)));
+                }
+                // Without `move` it may capture nothing, and the callee may want a `fn` pointer.
+                if is_whole && closure.capture.is_none() && closure.inputs.is_empty() {
+                    self.probe(work)
+                } else {
+                    enter_and_drop(closure, &self.inheritance, private)
+                }
+            }
+            other if can_be_work(other) => self.probe(other),
+            _ => return false,
+        };
+        true
+    }
+
+    /// Any other closure with parameters is a callback, which sees whoever calls it.
+    fn is_job(&self, closure: &ExprClosure) -> bool {
+        let may_take_one = self.is_only_argument && SCOPED_SPAWNS.contains(&self.name());
+        closure.asyncness.is_none() && closure.inputs.len() <= usize::from(may_take_one)
+    }
+
+    fn probe(&self, work: &Expr) -> Expr {
+        let Surroundings { private, function, is_opaque } = *self.surroundings;
+        let (span, name) = (first_span(work), self.name());
+        let is_tokios = self.is_only_argument
+            && self.path.len() > 1
+            && self.path[0] == "tokio"
+            && !self.path.iter().any(|it| starts_uppercase(it));
+        let is_for_thread = self.is_only_argument && ends_with(self.path, &["thread", "spawn"]);
+        // The function's own opaque type would match every probe at once.
+        let is_own_call = is_opaque
+            && matches!(work, Expr::Call(_))
+            && callee_names(work).last().is_some_and(|it| function == it);
+
+        let bound = if is_own_call || (is_tokios && name != "spawn_blocking") {
+            generate_at!(span=> match #work {
+                __task => #private::task(&__task).bind(__task, #private::identity)
+            })
+        } else {
+            let probe = if is_tokios || is_for_thread { generate!(job) } else { generate!(work) };
+            let caller = caller(0, &self.inheritance, private);
+            // A function that passed a wrapper to itself would need a new type at each level.
+            let is_recursive =
+                function == name && matches!(work, Expr::Path(_)) && !is_for_thread && !is_tokios;
+            let wrap = if is_recursive {
+                generate!(#private::identity)
+            } else {
+                generate!(|__job| { #caller })
+            };
+            generate_at!(span=> #private::spawned!(#probe, #work, #wrap))
+        };
+        // With the user's span outside, since errors about a macro's value point at the attribute.
+        Expr::Verbatim(quote_spanned!(span=> ::core::convert::identity(#bound)))
+    }
+}
+
+pub(super) fn can_be_work(argument: &Expr) -> bool {
+    use Expr::*;
+    match argument {
+        Array(_) | Binary(_) | Lit(_) | Range(_) | Repeat(_) | Tuple(_) => false,
+        // A wrapper's destructor would make the borrow last longer.
+        Reference(_) => false,
+        // It may make a closure, from which a probe would hide the callee's bounds.
+        Macro(call) => !any_token(call.mac.tokens.clone(), &mut |token| is_punct(token, '|')),
+        _ => true,
+    }
+}
