@@ -9,7 +9,6 @@ use rustc_hash::FxHashSet;
 
 use crate::build::Built;
 use crate::graph::{FunctionId, Graph, Libraries, Program};
-use crate::ir::Module;
 use crate::libraries::runtime;
 use crate::report::{Finding, UsersCode, findings};
 use crate::search::{self, Cause, Judge};
@@ -19,11 +18,19 @@ pub struct Analysis<'a> {
     /// Each with the first program that has it.
     pub findings: Vec<(&'a Artifact, Finding)>,
     pub programs: usize,
-    pub functions: usize,
 }
 
 impl<'a> Analysis<'a> {
-    pub fn of(built: &'a Built, root: &Path) -> Result<Self> {
+    pub fn of(builds: &'a [Built], root: &Path) -> Result<Self> {
+        let (mut analysis, mut unreached) = (Self::default(), Unreached::new());
+        let has_programs = |built: &&Built| !built.programs.is_empty();
+        for built in builds.iter().filter(has_programs) {
+            analysis.add(built, root, &mut unreached)?;
+        }
+        analysis.finish(unreached)
+    }
+
+    fn add(&mut self, built: &'a Built, root: &Path, unreached: &mut Unreached<'a>) -> Result<()> {
         confirm_runtime(built)?;
         let mut modules = Vec::new();
         for library in &built.libraries {
@@ -31,8 +38,6 @@ impl<'a> Analysis<'a> {
         }
         let libraries = Libraries::link(&modules);
         let users_code = UsersCode::new(&built.users_crates, root);
-        let mut analysis = Self { functions: count_functions(&modules), ..Self::default() };
-        let mut unreached = Unreached::new();
 
         for (artifact, ir) in &built.programs {
             let own = ir.open()?;
@@ -41,29 +46,32 @@ impl<'a> Analysis<'a> {
             let roots = program
                 .roots()
                 .with_context(|| format!("`{name}` has no `main`: select the other targets"))?;
-            analysis.programs += usize::from(!roots.is_empty());
-            analysis.functions += count_functions(&own);
+            self.programs += usize::from(!roots.is_empty());
 
             let graph = Graph::build(&program, &roots, |name| users_code.is_users(name))?;
             let searched = search::search(&graph, &roots, &users_code);
-            note_unreached(&graph, &searched.visited, &users_code, artifact, &mut unreached);
+            note_unreached(&graph, &searched.visited, &users_code, artifact, unreached);
             let mut found = findings(&program, searched.faults);
             if searched.gave_up {
                 found.extend(giving_up(&graph, &roots, &users_code));
             }
-            analysis.findings.extend(found.into_iter().map(|finding| (artifact, finding)));
+            self.findings.extend(found.into_iter().map(|finding| (artifact, finding)));
         }
+        Ok(())
+    }
+
+    fn finish(mut self, unreached: Unreached<'a>) -> Result<Self> {
         ensure!(
-            analysis.programs > 0,
+            self.programs > 0,
             "there is nothing to check: the selected targets have no `main` and no test\n\
              A library is checked through the binaries, examples and tests that use it."
         );
-        analysis.findings.extend(unreached.into_values().flatten());
+        self.findings.extend(unreached.into_values().flatten());
         let mut seen = FxHashSet::default();
-        analysis.findings.retain(|(_, finding)| {
+        self.findings.retain(|(_, finding)| {
             seen.insert((finding.cause, finding.place(), finding.types.clone()))
         });
-        Ok(analysis)
+        Ok(self)
     }
 }
 
@@ -98,10 +106,6 @@ fn giving_up(graph: &Graph<'_>, roots: &[FunctionId], judge: &dyn Judge) -> Opti
     let read = graph.reads.iter().map(|(_, ty)| ty.clone());
     let types: BTreeSet<String> = read.filter(|ty| !judge.accepts(&at, ty)).collect();
     (!types.is_empty()).then(|| Finding::at(at, Cause::GaveUp, types))
-}
-
-fn count_functions(modules: &[Module]) -> usize {
-    modules.iter().map(|module| module.summary.functions.len()).sum()
 }
 
 /// There must be one runtime, and it must have the marks that we know.

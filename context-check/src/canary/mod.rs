@@ -3,12 +3,12 @@
 //! The IR is no stable interface. Misread, it would most likely show no fault at all.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::process::Command;
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
-use crate::build::{Project, wrapper};
+use crate::build::{Project, Wrapper, output_of};
+use crate::files;
 use crate::graph::{Graph, Libraries, Program};
 use crate::ir::{Location, Store};
 use crate::libraries::{Name, runtime};
@@ -31,40 +31,33 @@ impl Judge for OnlyTests {
     }
 }
 
-pub fn confirm(project: &Project) -> Result<()> {
-    let folder = project.folder.join("canary");
-    let (source, ir) = (folder.join("canary.rs"), Store::new(&folder, runtime::CRATE));
-    fs::create_dir_all(&folder)?;
-    ir.prepare()?;
-    fs::write(&source, PROGRAM)?;
-    let mut rustc = Command::new(&project.rustc);
-    rustc.args([
-        "--test",
-        "--edition=2021",
-        "--cap-lints=allow",
-        "--crate-name",
-        runtime::CRATE,
-        "--target",
-        &project.target,
-    ]);
-    let output = wrapper::add_flags(&mut rustc)
-        .args(["-Ccodegen-units=4", "--out-dir"])
-        .arg(&folder)
-        .arg(&source)
-        .output()
-        .context("can't run rustc")?;
+/// A compiler that has passed for a target is not asked again.
+pub fn confirm(project: &Project, wrapper: &Wrapper) -> Result<()> {
+    let folder = project.tools_for_target().join("canary");
+    files::make_once(&folder, || {
+        let scratch = folder.join("build");
+        run(project, wrapper, &scratch)?;
+        files::remove(&scratch)
+    })
+}
 
-    let advice = concat!(
-        "It needs Rust ",
-        env!("CARGO_PKG_RUST_VERSION"),
-        " or later, and a target for Linux on x86-64 or AArch64."
-    );
-    ensure!(
-        output.status.success(),
-        "this compiler can't write what the check reads for {}\n{advice} The compiler says:\n{}",
-        project.target,
-        String::from_utf8_lossy(&output.stderr).trim_end()
-    );
+fn run(project: &Project, wrapper: &Wrapper, folder: &Path) -> Result<()> {
+    let (source, ir) = (folder.join("canary.rs"), Store::new(folder, runtime::CRATE));
+    files::write(&source, PROGRAM)?;
+    let mut rustc = wrapper.rustc(project);
+    rustc.env("CARGO_CRATE_NAME", runtime::CRATE);
+    rustc.args(["--test", "--edition=2021", "--crate-name", runtime::CRATE]);
+    rustc.args(["--target", &project.target, "--out-dir"]).arg(folder).arg(&source);
+    // An incremental build has many units, as the user's crates do.
+    rustc.arg(format!("-Cincremental={}", folder.join("incremental").display()));
+
+    let advice = concat!("It needs Rust ", env!("CARGO_PKG_RUST_VERSION"), " or later.");
+    output_of(&mut rustc).map_err(|error| {
+        anyhow!(
+            "this compiler can't write what the check reads for {}\n{advice} The compiler says:\n{error}",
+            project.target
+        )
+    })?;
     let found = lines_with_faults(&ir).unwrap_or_default();
     let expected: BTreeSet<usize> = PROGRAM
         .lines()
@@ -82,7 +75,7 @@ pub fn confirm(project: &Project) -> Result<()> {
 }
 
 fn lines_with_faults(ir: &Store) -> Result<BTreeSet<usize>> {
-    ir.update()?;
+    ir.update(|| Ok(()))?;
     let (modules, libraries) = (ir.open()?, Libraries::default());
     let program = Program::link(&libraries, &modules);
     let roots = program.roots().unwrap_or_default();

@@ -1,6 +1,8 @@
 //! Source locations, from a crate's debug information.
 
-use std::path::{Path, PathBuf};
+use std::env;
+use std::path::{self, Path, PathBuf};
+use std::sync::LazyLock;
 
 use super::text::{number_after, number_at};
 
@@ -12,13 +14,23 @@ pub struct Location {
     pub column: usize,
 }
 
+/// The folders that cargo downloads packages to.
+pub fn download_folders() -> &'static [PathBuf] {
+    static FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+        let named = env::var_os("CARGO_HOME").and_then(|home| path::absolute(home).ok());
+        let home = named.or_else(|| Some(env::home_dir()?.join(".cargo")));
+        home.iter().flat_map(|home| [home.join("registry"), home.join("git")]).collect()
+    });
+    &FOLDERS
+}
+
 /// Whether it is in the standard library, or in a package that cargo has downloaded.
 pub fn is_in_dependency(path: &Path) -> bool {
-    let path = path.to_string_lossy().replace('\\', "/");
-    path.starts_with("/rustc/")
-        || ["/rustlib/src/", "/registry/src/", "/git/checkouts/"]
-            .iter()
-            .any(|folder| path.contains(folder))
+    let text = path.to_string_lossy().replace('\\', "/");
+    // With its sources installed, the standard library's paths lead to those.
+    text.starts_with("/rustc/")
+        || text.contains("/lib/rustlib/src/rust/")
+        || download_folders().iter().any(|folder| path.starts_with(folder))
 }
 
 #[derive(Debug)]

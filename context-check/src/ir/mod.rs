@@ -14,8 +14,11 @@ mod summary;
 mod text;
 
 pub use body::{Body, Callee, Exit, Instruction, Operand, Operation};
-pub use locations::{Location, is_in_dependency};
+pub use locations::{Location, download_folders, is_in_dependency};
 pub use module::Module;
 pub use scan::{CLOSURE, DROP, DROP_OF_CLOSURE};
 pub use store::Store;
 pub use summary::{Function, Reference, Symbol, TypeKey};
+
+/// Changes whenever the summaries that are kept on disk may.
+pub const FORMAT: &str = concat!(include_str!("summary.rs"), include_str!("scan.rs"));

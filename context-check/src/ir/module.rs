@@ -1,7 +1,7 @@
 //! One IR file, with its cached summary.
 
 use std::cell::OnceCell;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::locations::{Location, Locations};
 use super::summary::{Function, Reference, Summary, Symbol};
 use super::text::number_after;
+use crate::files;
 
 #[derive(Debug)]
 pub struct Module {
@@ -28,12 +29,12 @@ impl Module {
 
     /// Reads the IR, and writes its summary beside it.
     pub(super) fn summarise(ir: &Path) -> Result<()> {
-        let summary = Summary::of(&fs::read_to_string(ir)?);
-        Ok(fs::write(Self::summary_of(ir), postcard::to_stdvec(&summary)?)?)
+        let summary = Summary::of(&files::read_text(ir)?);
+        files::write(&Self::summary_of(ir), postcard::to_stdvec(&summary)?)
     }
 
     pub(super) fn open(ir: &Path) -> Result<Self> {
-        let summary: Summary = postcard::from_bytes(&fs::read(Self::summary_of(ir))?)?;
+        let summary: Summary = postcard::from_bytes(&files::read(&Self::summary_of(ir))?)?;
         let constants =
             summary.constants.iter().enumerate().map(|(index, it)| (it.symbol, index)).collect();
         Ok(Self { path: ir.to_owned(), summary, constants, locations: OnceCell::new() })

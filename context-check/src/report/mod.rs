@@ -1,19 +1,14 @@
-//! Says what was found, to people or as cargo's JSON records.
+//! Says what was found, as text and as cargo's JSON records. It prints nothing itself.
 
 mod finding;
 mod render;
 mod source;
 mod wording;
 
-use std::io::{self, Write};
 use std::path::Path;
-use std::time::Duration;
 
-use annotate_snippets::Renderer;
-use anstream::ColorChoice;
+use annotate_snippets::{Group, Renderer};
 use cargo_metadata::Artifact;
-use clap::builder::styling::{AnsiColor, Style};
-use serde_json::json;
 
 pub use finding::{Finding, findings};
 pub use render::Level;
@@ -21,89 +16,82 @@ use source::Sources;
 pub use source::UsersCode;
 use wording::Wording;
 
-use crate::options::Options;
-
-const RED: Style = AnsiColor::BrightRed.on_default().bold();
-const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
+use crate::analysis::Analysis;
 
 #[derive(Debug)]
-pub struct Reporter<'a> {
-    options: &'a Options,
+struct Diagnostic<'a> {
+    program: &'a Artifact,
+    wording: Wording,
+    level: Level,
+}
+
+#[derive(Debug)]
+pub struct Report<'a> {
+    analysis: &'a Analysis<'a>,
+    diagnostics: Vec<Diagnostic<'a>>,
     sources: Sources,
 }
 
-impl<'a> Reporter<'a> {
-    pub fn new(options: &'a Options, root: &Path) -> Self {
-        match options.color.clone().or_else(|| std::env::var("CARGO_TERM_COLOR").ok()).as_deref() {
-            Some("always") => ColorChoice::Always.write_global(),
-            Some("never") => ColorChoice::Never.write_global(),
-            _ => {}
-        }
-        Self { options, sources: Sources::new(root) }
-    }
-
-    /// Prints a JSON record, if those are wanted. The exit code still counts if no one reads on.
-    pub fn pass_on(&self, record: &str) {
-        if self.options.json_format.is_some() {
-            let _closed = writeln!(io::stdout(), "{record}");
-        }
-    }
-
-    pub fn finding(&self, program: &Artifact, finding: &Finding) -> Level {
-        let wording = Wording::of(finding, &self.sources);
-        let level = if wording.is_undecided && !self.options.denies_undecided {
-            Level::Warning
-        } else {
-            Level::Error
-        };
-        let text = |renderer: Renderer| render::text(&wording, level, &self.sources, &renderer);
-        let rendered = match self.options.json_format.as_deref() {
-            None => {
-                anstream::eprint!("{}", text(Renderer::styled()));
-                return level;
+impl<'a> Report<'a> {
+    pub fn new(analysis: &'a Analysis<'a>, root: &Path, denies_undecided: bool) -> Self {
+        let sources = Sources::new(root);
+        let diagnostics = analysis.findings.iter().map(|(program, finding)| {
+            let wording = Wording::of(finding, &sources);
+            let is_warning = wording.is_undecided && !denies_undecided;
+            Diagnostic {
+                program,
+                wording,
+                level: if is_warning { Level::Warning } else { Level::Error },
             }
-            Some(format) if format.ends_with("ansi") => text(Renderer::styled()),
-            Some(format) => text(Renderer::plain().short_message(format.ends_with("short"))),
-        };
-        self.pass_on(
-            &render::record(&wording, level, &self.sources, program, &rendered).to_string(),
-        );
-        level
+        });
+        Self { analysis, diagnostics: diagnostics.collect(), sources }
     }
 
-    /// A line of progress, like cargo's.
-    pub fn status(&self, verb: &str, text: &str) {
-        if !self.options.is_quiet {
-            anstream::eprintln!("{GREEN}{verb:>12}{GREEN:#} {text}");
-        }
+    pub fn count(&self, level: Level) -> usize {
+        self.diagnostics.iter().filter(|it| it.level == level).count()
     }
 
-    pub fn summary(&self, programs: usize, functions: usize, time: Duration, levels: &[Level]) {
-        let count = |level| levels.iter().filter(|it| **it == level).count();
-        let (errors, warnings) = (count(Level::Error), count(Level::Warning));
-        let found = format!("{}, {}", counted(errors, "error"), counted(warnings, "warning"));
-        let (programs, seconds) = (counted(programs, "program"), time.as_secs_f64());
-        self.status(
-            "Searched",
-            &format!("{programs} of {functions} functions in {seconds:.2}s: {found}"),
-        );
-        if errors > 0 {
-            anstream::eprintln!(
-                "{RED}error{RED:#}: the context check failed with {}",
-                counted(errors, "error")
-            );
-        }
+    pub fn texts(&self, renderer: &Renderer) -> Vec<String> {
+        let each = self.diagnostics.iter();
+        each.map(|it| render::text(&it.wording, it.level, &self.sources, renderer)).collect()
     }
 
-    pub fn end(&self, has_passed: bool) {
-        self.pass_on(&json!({ "reason": "build-finished", "success": has_passed }).to_string());
+    pub fn records(&self, renderer: &Renderer) -> Vec<String> {
+        let each = self.diagnostics.iter().zip(self.texts(renderer)).map(|(it, text)| {
+            render::record(&it.wording, it.level, &self.sources, it.program, &text).to_string()
+        });
+        each.collect()
+    }
+
+    pub fn programs(&self) -> usize {
+        self.analysis.programs
+    }
+
+    /// What was checked.
+    pub fn coverage(&self) -> String {
+        counted(self.analysis.programs, "program")
+    }
+
+    /// The last line of a check that has found errors.
+    pub fn failure(&self) -> String {
+        let errors = counted(self.count(Level::Error), "error");
+        error_line(&anyhow::anyhow!("the context check failed with {errors}"))
     }
 }
 
-pub fn failure(error: &anyhow::Error) {
-    anstream::eprintln!("{RED}error{RED:#}: {error:#}");
+pub fn error_line(error: &anyhow::Error) -> String {
+    let title = annotate_snippets::Level::ERROR.primary_title(format!("{error:#}"));
+    Renderer::styled().render(&[Group::with_title(title)])
 }
 
-fn counted(count: usize, noun: &str) -> String {
+/// A message that is about no line of code.
+pub fn plain_message(level: Level, title: &str, help: &str, renderer: &Renderer) -> String {
+    use annotate_snippets::Level as Shown;
+
+    let shown = if level == Level::Error { Shown::ERROR } else { Shown::WARNING };
+    renderer.render(&[shown.primary_title(title).element(Shown::HELP.message(help))])
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -4,20 +4,9 @@ use std::fs;
 
 use cargo_metadata::Message;
 
-use crate::support::{Project, Run, is_error, workspace};
-
-const LEAF: &str = "
-use context_runtime::with_context;
-pub struct Tenant;
-#[with_context(check = runtime)]
-pub fn leaf(#[context] _tenant: &Tenant) {}
-";
-
-fn with_main(name: &str, main: &str) -> Project {
-    let project = Project::new(name);
-    project.write("src/main.rs", &format!("{main}\n{LEAF}"));
-    project
-}
+#[cfg(unix)]
+use crate::support::script;
+use crate::support::{LEAF, Project, Run, is_error, with_main, workspace};
 
 /// The first code block in this language that follows `after`.
 fn block(page: &str, after: &str, language: &str) -> String {
@@ -72,15 +61,6 @@ fn it_adds_to_the_users_flags() {
     let made: Vec<_> =
         fs::read_dir(own_folder).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     assert_eq!(made, ["context"]);
-}
-
-#[cfg(unix)]
-fn script(project: &Project, name: &str, text: &str) -> std::path::PathBuf {
-    use std::os::unix::fs::PermissionsExt;
-
-    let path = project.write(name, &format!("#!/bin/sh\n{text}\n")).0.join(name);
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
-    path
 }
 
 #[cfg(unix)]

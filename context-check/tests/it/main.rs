@@ -1,6 +1,7 @@
 //! Runs the command on real projects. Those in the workspace share one build, and so do the others.
 
 mod command;
+mod fidelity;
 mod generated;
 mod orders;
 mod programs;

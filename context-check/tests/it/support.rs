@@ -104,6 +104,20 @@ impl Project {
         self.write("Cargo.toml", &format!("[package]\nname = {name:?}\nedition = \"2024\"\n[workspace]\n[dependencies]\n{dependencies}\n"))
     }
 
+    /// Depends on nothing but a runtime with the marks and one function, `read`.
+    pub fn with_small_runtime(&self) -> &Self {
+        let marks = workspace().join("context-runtime/src/marks.rs");
+        let source = format!(
+            "#[path = {marks:?}] pub mod marks;\npub fn read<T>() {{ marks::reads::<T>() }}"
+        );
+        self.write("runtime/src/lib.rs", &source);
+        self.write(
+            "runtime/Cargo.toml",
+            "[package]\nname = \"context-runtime\"\nedition = \"2024\"",
+        );
+        self.depend_on("context-runtime = { path = \"runtime\" }")
+    }
+
     pub fn write(&self, path: &str, text: &str) -> &Self {
         let path = self.0.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -124,4 +138,31 @@ impl Project {
     pub fn check(&self, options: &[&str]) -> Run {
         Run::of(self.cargo().args(["context", "check"]).args(options))
     }
+}
+
+pub const LEAF: &str = "
+use context_runtime::with_context;
+pub struct Tenant;
+#[with_context(check = runtime)]
+pub fn leaf(#[context] _tenant: &Tenant) {}
+";
+
+pub fn with_main(name: &str, main: &str) -> Project {
+    let project = Project::new(name);
+    project.write("src/main.rs", &format!("{main}\n{LEAF}"));
+    project
+}
+
+#[cfg(unix)]
+pub fn script(project: &Project, name: &str, text: &str) -> PathBuf {
+    use std::os::unix::fs::PermissionsExt;
+
+    let path = project.write(name, &format!("#!/bin/sh\n{text}\n")).0.join(name);
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    path
+}
+
+pub fn host() -> String {
+    let run = Run::of(Command::new(toolchain().join("rustc")).args(["--print", "host-tuple"]));
+    run.stdout.trim().to_owned()
 }

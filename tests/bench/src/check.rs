@@ -21,7 +21,9 @@ async-trait = "0.1"
 axum = "0.8"
 context-runtime = { path = 'ROOT/context-runtime' }
 context-tower = { path = 'ROOT/context-tower' }
+reqwest = { version = "0.12", default-features = false, features = ["json", "rustls-tls"] }
 serde = { version = "1", features = ["derive"] }
+sqlx = { version = "0.8", features = ["postgres", "runtime-tokio"] }
 tokio = { version = "1", features = ["full"] }
 
 [workspace]
@@ -35,6 +37,8 @@ fn table(name: &str, #[context] tenant: &Tenant) -> String { format!("{}.{name}"
 
 #[tokio::main]
 async fn main() {
+    let pool = sqlx::PgPool::connect_lazy("postgres://127.0.0.1/service").unwrap();
+    let client = reqwest::Client::new();
     let app = axum::Router::new() ROUTERS
         .layer(context_tower::ContextLayer::new(|request| Tenant(request.uri.to_string())))
         .layer(context_tower::ContextLayer::request_id());
@@ -42,34 +46,43 @@ async fn main() {
 }
 "#;
 
-/// Two routes, with a repository behind a trait object.
+/// Two routes, with a repository behind a trait object. It has 50 lines once it is formatted.
 const RESOURCE: &str = r#"
 use std::sync::Arc;
 use axum::{Json, Router, extract::{Path, State}, routing::get};
 
-#[derive(serde::Deserialize, serde::Serialize)]
-pub struct Row { id: u64, name: String }
+#[derive(serde::Deserialize, serde::Serialize, sqlx::FromRow)]
+pub struct Row { id: i64, name: String }
 
 #[async_trait::async_trait]
 trait Repository: Send + Sync {
-    async fn find(&self, id: u64) -> Row;
+    async fn find(&self, id: i64) -> Row;
     async fn save(&self, row: Row);
 }
 
-struct Memory;
+struct Remote { pool: sqlx::PgPool, client: reqwest::Client }
 
 #[async_trait::async_trait]
-impl Repository for Memory {
-    async fn find(&self, id: u64) -> Row { Row { id: id + EDIT, name: crate::table("rows") } }
-    async fn save(&self, row: Row) { crate::table(&row.name); }
+impl Repository for Remote {
+    async fn find(&self, id: i64) -> Row {
+        let query = format!("select id, name from {} where id = $1", crate::table("rows"));
+        sqlx::query_as(&query).bind(id + EDIT).fetch_one(&self.pool).await.unwrap()
+    }
+    async fn save(&self, row: Row) {
+        let url = format!("http://127.0.0.1/{}", crate::table(&row.name));
+        self.client.put(url).json(&row).send().await.unwrap();
+    }
 }
 
 type Stored = State<Arc<dyn Repository>>;
 
-async fn show(State(rows): Stored, Path(id): Path<u64>) -> Json<Row> { Json(rows.find(id).await) }
+async fn show(State(rows): Stored, Path(id): Path<i64>) -> Json<Row> { Json(rows.find(id).await) }
 async fn store(State(rows): Stored, Json(row): Json<Row>) { rows.save(row).await }
 
-pub fn router() -> Router { Router::new().route("/{id}", get(show).put(store)).with_state(Arc::new(Memory)) }
+pub fn router(pool: &sqlx::PgPool, client: &reqwest::Client) -> Router {
+    let rows = Remote { pool: pool.clone(), client: client.clone() };
+    Router::new().route("/{id}", get(show).put(store)).with_state(Arc::new(rows))
+}
 "#;
 
 fn root() -> &'static Path {
@@ -93,7 +106,7 @@ impl Service {
         for index in 0..resources {
             self.edit(index, 0);
             writeln!(modules, "mod resource{index};").unwrap();
-            writeln!(routers, ".nest(\"/{index}\", resource{index}::router())").unwrap();
+            writeln!(routers, ".nest(\"/{index}\", resource{index}::router(&pool, &client))").unwrap();
         }
         fs::write(self.folder.join("src/main.rs"), modules + &MAIN.replace("ROUTERS", &routers))
             .unwrap();

@@ -1,0 +1,56 @@
+//! The command `cargo context`.
+
+mod config;
+mod init;
+mod options;
+mod printer;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use self::options::{Action, Options};
+use self::printer::Printer;
+use crate::analysis::Analysis;
+use crate::check;
+use crate::report::{self, Level, Report};
+
+const FOUND_FAULTS: u8 = 1;
+const COULD_NOT_CHECK: u8 = 2;
+
+pub fn main() -> ExitCode {
+    let outcome = match Action::parse() {
+        Action::Check(options) => check::on_a_large_stack(|| run_check(&options)),
+        Action::Init(options) => init::run(&options).map(|()| ExitCode::SUCCESS),
+    };
+    outcome.unwrap_or_else(|error| {
+        anstream::eprintln!("{}", report::error_line(&error));
+        COULD_NOT_CHECK.into()
+    })
+}
+
+fn run_check(options: &Options) -> Result<ExitCode> {
+    let mut printer = Printer::new(options);
+    let outcome = with_report(options, &mut printer, |printer, report, started| {
+        printer.report(report, started.elapsed());
+        report.count(Level::Error) == 0
+    });
+    printer.end(matches!(outcome, Ok(true)));
+    Ok(if outcome? { ExitCode::SUCCESS } else { FOUND_FAULTS.into() })
+}
+
+/// Builds and searches the project. `show` also gets the time at which the search started.
+fn with_report<T>(
+    options: &Options,
+    printer: &mut Printer<'_>,
+    show: impl FnOnce(&Printer<'_>, &Report<'_>, Instant) -> T,
+) -> Result<T> {
+    let project = config::find_project(options)?;
+    let _lock =
+        project.lock(|| printer.status("Blocking", "waiting for another check of this project"))?;
+    let built = check::build(&project, &options.selections, printer)?;
+    let started = Instant::now();
+    let analysis = Analysis::of(&built, &project.root)?;
+    Ok(show(printer, &Report::new(&analysis, &project.root, options.denies_undecided), started))
+}
