@@ -5,15 +5,12 @@ where
 {
     {
         {
-            let mut context_parameters = Held::new();
+            let mut context_parameters = Parameter::new();
             let _ = context_parameters
                 .required::<Tenant>(::core::concat!(::core::module_path!(), "::opaque"));
         }
         {
-            block!(
-                match (decode()) { __value => returned(& __value).carry(Keeping, __value)
-                }
-            )
+            decode()
         }
     }
 }
@@ -22,19 +19,24 @@ fn boxed() -> Reply
 where
     for<'__caller> Caller<'__caller>: Has<Tenant, Present>,
 {
-    {
-        let __entry = pin!(PlainEntry::new(Inheriting));
-        let __restored = __entry.enter();
-        {
-            install::<Tenant>(IsGuessedType::<Tenant>::confirm(Tenant(1)));
-        }
-        {
-            expecting!(
-                __expected, Box::pin(__expected.answer().carry(Returning::new:: <
-                (Tenant, ()) > (Inheriting), decode()))
-            )
-        }
-    }
+    Returns::<Reply>::THIS
+        .call(
+            PhantomData::<(Tenant, ())>,
+            move |__values| -> Reply {
+                {
+                    let __scope = PlainEntry::open();
+                    {
+                        install::<
+                            Tenant,
+                        >(IsGuessedType::<Tenant>::confirm(Tenant(1)), false);
+                    }
+                    __values.keep(::core::option::Option::None);
+                    {
+                        Box::pin(decode())
+                    }
+                }
+            },
+        )
 }
 #[cfg(not(doc))]
 fn pointer() -> fn(&str) -> &str
@@ -43,17 +45,14 @@ where
 {
     {
         {
-            let mut context_parameters = Held::new();
+            let mut context_parameters = Parameter::new();
             let _ = context_parameters
                 .required::<
                     Tenant,
                 >(::core::concat!(::core::module_path!(), "::pointer"));
         }
         {
-            {
-                const POINTER: fn(&str) -> &str = |text| text.trim();
-                POINTER
-            }
+            |text| text.trim()
         }
     }
 }

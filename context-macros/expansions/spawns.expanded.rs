@@ -5,7 +5,7 @@ where
 {
     {
         {
-            let mut context_parameters = Held::new();
+            let mut context_parameters = Parameter::new();
             let _ = context_parameters
                 .required::<Tenant>(::core::concat!(::core::module_path!(), "::spawns"));
         }
@@ -13,18 +13,41 @@ where
             tokio::spawn(bind_task(async { load(1).await }));
             tokio::spawn(
                 ::core::convert::identity(
-                    match (load(2)) {
+                    match load(2) {
                         __task => task(&__task).bind(__task, identity),
                     },
                 ),
             );
-            thread::spawn(bind_job(move || send(text)));
-            block!(
-                let __offered = Offered::to_entry(); set
-                .spawn(::core::convert::identity(spawned!(work, load(3), | mut __job | {
-                let __capture_0 = JobCapture::now(); move || { let __restored =
-                __capture_0.enter_inherited(); let __scope =
-                pin!(PlainEntry::new(Inheriting)); __scope.open(); __job() } })))
+            thread::spawn({
+                let (context_unless_marked_unbound, __leave) = (
+                    EnterOnDrop(Inheritance::now()),
+                    LeaveOnDrop,
+                );
+                move || {
+                    {
+                        #[allow(unreachable_code)]
+                        if false {
+                            loop {}
+                            consume(context_unless_marked_unbound);
+                        }
+                        let __entered = context_unless_marked_unbound.enter();
+                        if true {
+                            send(text)
+                        } else {
+                            loop {}
+                            #[allow(unreachable_code)] consume(__leave);
+                        }
+                    }
+                }
+            });
+            set.spawn(
+                ::core::convert::identity(
+                    spawned!(
+                        work, load(3), | __job | { let mut __job =
+                        Job::new(Inheritance::now(), __job); move | | { let __entered =
+                        __job.enter(); (__job.call) () } }
+                    ),
+                ),
             );
         }
     }

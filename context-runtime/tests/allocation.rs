@@ -6,8 +6,8 @@ use std::pin::{pin, Pin};
 use std::task::{Context, Waker};
 
 use context_runtime::{
-    context, detached, entry_context, scope, set_default, sync_scope, try_get, with_context,
-    ContextExt, Envelope, Snapshot,
+    context, detached, entry_context, in_current_context, scope, set_default, sync_scope, try_get,
+    with_context, ContextExt, Envelope, Snapshot,
 };
 
 struct Tenant(u32);
@@ -49,7 +49,7 @@ fn opening_a_scope_allocates_once() {
 
     in_each_context(|| {
         assert_eq!(allocations(|| sync_scope(Tenant(2), || ())), 1);
-        assert_eq!(allocations(|| scope(Tenant(2), async {})), 1);
+        assert_eq!(allocations(|| scope('a', async {})), 1);
         assert_eq!(allocations(entry), 1);
     });
 }
@@ -67,18 +67,13 @@ fn a_read_never_allocates() {
 
 #[test]
 fn a_capture_never_allocates() {
-    #[with_context(Tenant, check = runtime)]
-    fn closure() -> impl Fn() -> u32 {
-        || context!(Tenant).0
-    }
-
     in_each_context(|| {
         assert_eq!(allocations(wait), 0);
         assert_eq!(allocations(|| Snapshot::current().clone().run(read)), 0);
         assert_eq!(allocations(|| Envelope::new(()).open(|()| read())), 0);
         assert_eq!(allocations(|| pending::<()>().in_current_context()), 0);
-        let from_elsewhere = || Snapshot::current().run(closure);
-        assert_eq!(allocations(|| assert_eq!(detached(from_elsewhere()), 1)), 0);
+        let bound = || in_current_context!(move || try_get::<Tenant>().unwrap().0);
+        assert_eq!(allocations(|| assert_eq!(detached(bound()), 1)), 0);
     });
 }
 
@@ -86,8 +81,6 @@ fn a_capture_never_allocates() {
 fn a_poll_never_allocates() {
     in_each_context(|| {
         assert_eq!(allocations_in_polls(pin!(wait())), 0);
-        assert_eq!(allocations_in_polls(pin!(Snapshot::current().run(wait))), 0);
-        assert_eq!(allocations_in_polls(pin!(scope(User, wait()))), 0);
         assert_eq!(allocations_in_polls(pin!(wait().in_current_context())), 0);
     });
 }

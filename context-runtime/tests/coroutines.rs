@@ -7,8 +7,8 @@ use corosensei::{Coroutine, Yielder};
 #[test]
 fn scopes_that_end_in_the_order_they_began_leave_no_freed_stack_behind() {
     #[entry_context(init = 5_u8)]
-    fn reader() -> impl Fn() -> u8 {
-        move || *context!(u8)
+    fn read() -> u8 {
+        *context!(u8)
     }
 
     let mut coroutines = [1_u32, 2].map(|id| {
@@ -20,6 +20,5 @@ fn scopes_that_end_in_the_order_they_began_leave_no_freed_stack_behind() {
     for mut coroutine in coroutines {
         assert!(coroutine.resume(()).as_return().is_some());
     }
-    // A closure that is called outside its scope looks through the open ones.
-    assert_eq!(reader()(), 5);
+    assert_eq!(read(), 5);
 }

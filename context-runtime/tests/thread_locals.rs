@@ -92,10 +92,18 @@ async fn workers_that_outlive_the_request_let_go_of_it() {
         after_a_wait().await
     }
 
-    let workers = in_span(6, || [spawn(worker()), detached(|| spawn(after_a_wait()))]);
+    let workers = in_span(6, || {
+        [spawn(worker()), detached(|| [spawn(after_a_wait())]).into_iter().next().unwrap()]
+    });
     for worker in workers {
         assert_eq!(worker.await.unwrap(), 0);
     }
+}
+
+#[tokio::test]
+async fn a_snapshot_carries_it() {
+    let snapshot = in_span(8, || context_runtime::Snapshot::current().with('s'));
+    assert_eq!((snapshot.bind(after_a_wait()).await, snapshot.run(|| SPAN.get())), (8, 8));
 }
 
 #[test]

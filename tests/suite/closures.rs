@@ -73,21 +73,6 @@ fn a_copy_closure_can_be_used_again() {
 
 #[test]
 #[entry_context(init = Request(1))]
-fn a_consuming_closure_escapes_without_move() {
-    fn serve(text: String) -> usize {
-        text.len()
-    }
-    let [first, second, third, fourth] = ["a", "bb", "ccc", "dddd"].map(String::from);
-    assert_eq!(thread::spawn(|| (serve(first), id())).join().unwrap(), (1, 1));
-    assert_eq!(elsewhere(|| (serve(second), id())), (2, 1));
-    let boxed: Box<dyn FnOnce() -> (usize, u64) + Send> = Box::new(|| (serve(third), id()));
-    assert_eq!(elsewhere(boxed), (3, 1));
-    let named = || (serve(fourth), id());
-    assert_eq!(thread::spawn(named).join().unwrap(), (4, 1));
-}
-
-#[test]
-#[entry_context(init = Request(1))]
 fn a_borrowing_closure_still_changes_the_original() {
     let mut count = 0;
     macro_rules! bump {
@@ -122,32 +107,6 @@ fn types_are_inferred_as_before() {
         Ok(Box::new(text.parse::<u64>()? + id()))
     };
     assert_eq!(fallible("1").unwrap().to_string(), "2");
-}
-
-#[test]
-fn async_closures_keep_their_context() {
-    #[entry_context(init = Request(1))]
-    fn make(base: Vec<u64>) -> impl AsyncFn(&u64) -> u64 {
-        async move |n: &u64| base[0] + n + id_later().await
-    }
-    #[entry_context(init = Request(2))]
-    fn adapter() -> impl futures::Stream<Item = u64> {
-        futures::stream::iter([1, 2]).then(async |n| n + id_later().await)
-    }
-    #[entry_context(init = Request(3))]
-    async fn borrowing() -> Vec<u64> {
-        let mut seen = Vec::new();
-        let mut record = async |n: u64| -> Option<()> {
-            seen.push(n.checked_sub(1)? + id_later().await);
-            Some(())
-        };
-        assert_eq!((record(0).await, record(1).await), (None, Some(())));
-        seen
-    }
-    let closure = make(vec![10]);
-    assert_eq!((block_on(closure(&1)), block_on(closure(&2))), (12, 13));
-    assert_eq!(block_on(adapter().collect::<Vec<_>>()), [3, 4]);
-    assert_eq!(block_on(borrowing()), [3]);
 }
 
 #[test]
@@ -225,17 +184,4 @@ fn an_async_closure_drops_its_arguments_after_its_body_and_in_order() {
 
     block_on(entry(true));
     assert_eq!(LOG.take(), [1, 2, 3, 4]);
-}
-
-#[test]
-#[entry_context(init = Request(1))]
-fn an_async_closure_that_captures_nothing_is_still_a_plain_fn() {
-    fn retry<F: std::future::Future<Output = u64> + Send + 'static>(
-        mut attempt: impl FnMut(u8) -> F,
-    ) -> u64 {
-        let futures = [attempt(0), attempt(1)];
-        elsewhere(|| futures.map(block_on).iter().sum())
-    }
-    let named = async |tries| u64::from(tries) + id_later().await;
-    assert_eq!([retry(async |_: u8| id_later().await), retry(named)], [2, 3]);
 }

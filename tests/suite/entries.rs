@@ -123,13 +123,13 @@ fn a_ref_installs_the_very_same_value() {
 }
 
 #[test]
-fn an_async_entry_inherits_from_where_it_was_called() {
+fn an_async_entry_starts_from_the_scope_that_polls_it() {
     #[entry_context(init = User("ada"))]
     async fn entry() -> Option<u64> {
         suspend().await;
         peek()
     }
-    assert_eq!(block_on(sync_scope(Request(4), entry)), Some(4));
+    assert_eq!(block_on(context_runtime::scope(Request(4), entry())), Some(4));
 }
 
 #[test]
@@ -183,19 +183,6 @@ async fn a_spawned_isolated_worker_lets_go_of_the_request_that_started_it() {
     let alive = Arc::new(());
     request(alive.clone()).await;
     assert_eq!(Arc::strong_count(&alive), 1);
-}
-
-#[test]
-fn global_makes_the_first_calls_values_defaults() {
-    struct Config(u8);
-
-    #[entry_context(global, init = Config(value))]
-    fn start(value: u8) -> u8 {
-        context!(Config).0
-    }
-
-    assert_eq!((start(1), start(2)), (1, 2));
-    assert_eq!(std::thread::spawn(|| try_get::<Config>().unwrap().0).join().unwrap(), 1);
 }
 
 #[test]

@@ -130,7 +130,7 @@ fn a_skip_below_the_macro_still_counts() {
 }
 
 #[test]
-fn a_forwarded_future_has_the_context_of_its_call() {
+fn a_forwarded_async_method_passes_the_check_on() {
     use in_a_module::{Any, Dispatched, Local, Pointed};
 
     type Boxed = futures::future::LocalBoxFuture<'static, u64>;
@@ -143,7 +143,10 @@ fn a_forwarded_future_has_the_context_of_its_call() {
         ]
     }
     let futures = call();
-    assert_eq!(block_on(futures::future::join_all(futures)), [1; 3]);
+    assert_eq!(
+        block_on(context_runtime::scope(Request(2), futures::future::join_all(futures))),
+        [2; 3]
+    );
 }
 
 #[test]

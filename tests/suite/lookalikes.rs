@@ -1,4 +1,4 @@
-//! Code that is spelled like something that the attribute rewrites, and is something else.
+//! Code that is spelled like something that the attribute looks for, and is something else.
 
 use std::future::{Future, Ready, ready};
 use std::panic::catch_unwind;
@@ -89,40 +89,10 @@ fn a_futures_own_method_named_boxed_is_the_one_that_is_called() {
 }
 
 #[test]
-#[entry_context(init = Request(1))]
-fn an_iterators_own_method_may_run_a_closure_elsewhere() {
-    struct Rows;
-    impl Iterator for Rows {
-        type Item = u64;
-        fn next(&mut self) -> Option<u64> {
-            None
-        }
-    }
-    impl Rows {
-        fn for_each(self, work: impl FnOnce(u64) -> u64 + Send) -> u64 {
-            thread::scope(|threads| threads.spawn(|| work(1)).join().unwrap())
-        }
-    }
-    assert_eq!(Rows.for_each(|n| n + id()), 2);
-}
-
-#[test]
-#[entry_context(init = Request(1))]
-fn a_closure_beside_an_item_in_a_macro_is_carried() {
-    macro_rules! with_item {
-        ($item:item $work:expr) => {{
-            $item
-            thread::spawn($work).join().unwrap()
-        }};
-    }
-    assert_eq!(with_item! { const STEP: u64 = 2; move || STEP + id() }, 3);
-}
-
-#[test]
 fn a_failed_assertion_still_panics_with_a_str() {
     #[entry_context(init = Request(1))]
     fn entry() {
-        assert!([1].iter().all(|n| *n > id()));
+        assert!(thread::spawn(id).join().unwrap() > 1);
     }
     assert!(catch_unwind(entry).unwrap_err().is::<&str>());
 }
@@ -136,13 +106,4 @@ fn a_const_block_may_hold_closures_that_need_no_context() {
     }
     let trim: fn(&str) -> &str = const { |text| text.trim() };
     assert_eq!((maker::<u8, _>()(), trim(" a ")), (0, "a"));
-}
-
-#[test]
-fn a_closure_that_a_fold_starts_from_is_not_run_in_place() {
-    #[entry_context(init = Request(1))]
-    fn entry() -> impl Fn() -> u64 {
-        [0].iter().fold(move || id(), |kept, _| kept)
-    }
-    assert_eq!(entry()(), 1);
 }

@@ -3,7 +3,7 @@
 use std::future::{Future, poll_fn};
 use std::task::Poll;
 
-use context_runtime::{entry_context, sync_scope};
+use context_runtime::entry_context;
 use context_tests::{Request, id, id_later};
 use futures::executor::block_on;
 
@@ -23,20 +23,6 @@ fn a_macro_can_match_the_parts_of_a_closure() {
     assert_eq!(for_both!((2_u64, 3_u64), |n| n.pow(2) + id()), 15);
 }
 
-#[test]
-#[entry_context(init = Request(1))]
-#[deny(unused_braces, unused_parens)]
-fn a_closure_gains_no_unnecessary_delimiters() {
-    macro_rules! as_last_expression {
-        (|$value:pat_param| $body:expr) => {{
-            let $value = 2_u64;
-            $body
-        }};
-    }
-    let is_shifted = Some(1).filter(|n| (n + id() == 2));
-    assert_eq!((as_last_expression!(|n| n + id()), is_shifted), (3, Some(1)));
-}
-
 #[tokio::test]
 #[entry_context(init = Request(1))]
 async fn what_only_looks_like_a_closure_can_await() {
@@ -46,28 +32,12 @@ async fn what_only_looks_like_a_closure_can_await() {
 
 #[test]
 #[entry_context(init = Request(1))]
-fn a_closure_that_a_macro_sends_elsewhere_keeps_its_context() {
-    macro_rules! on_a_scoped_thread {
-        ($work:expr) => {
-            std::thread::scope(|scope| scope.spawn($work).join().unwrap())
-        };
-    }
-    macro_rules! on_a_thread {
-        ($work:expr) => {
-            std::thread::spawn($work).join().unwrap()
-        };
-    }
-    assert_eq!((on_a_scoped_thread!(|| id() + 1), on_a_thread!(move || id() + 2)), (2, 3));
-}
-
-#[test]
-#[entry_context(init = Request(1))]
 fn a_spawned_poll_fn_ends_its_borrows_at_its_last_use() {
     fn spawn<F: Future>(task: F) -> F {
         task
     }
-    fn poll_as_another_request(task: impl Future<Output = ()>) {
-        sync_scope(Request(2), || block_on(task));
+    fn poll_elsewhere(task: impl Future<Output = ()> + Send) {
+        std::thread::scope(|threads| threads.spawn(|| block_on(task)).join().unwrap());
     }
 
     let mut seen = Vec::new();
@@ -75,7 +45,7 @@ fn a_spawned_poll_fn_ends_its_borrows_at_its_last_use() {
         seen.push(id());
         Poll::Ready(())
     }));
-    poll_as_another_request(&mut task);
+    poll_elsewhere(&mut task);
     seen.push(0);
     assert_eq!(seen, [1, 0]);
 }
@@ -83,20 +53,20 @@ fn a_spawned_poll_fn_ends_its_borrows_at_its_last_use() {
 #[test]
 #[entry_context(init = Request(1))]
 fn a_macro_that_prints_its_argument_keeps_the_text_and_the_context() {
-    fn defer(work: impl FnOnce() -> u64 + Send + 'static) -> u64 {
+    fn spawn(work: impl FnOnce() -> u64 + Send + 'static) -> u64 {
         std::thread::spawn(work).join().unwrap()
     }
     #[context_runtime::with_context(Request)]
     fn check(is_deferred: bool) -> anyhow::Result<()> {
         anyhow::ensure!(is_deferred || [2].iter().all(|n| *n == id()));
-        anyhow::ensure!([2].contains(&defer(|| id())));
+        anyhow::ensure!([2].contains(&spawn(|| id())));
         Ok(())
     }
 
-    assert_eq!(dbg!(defer(|| id() + 1)), 2);
+    assert_eq!(dbg!(spawn(|| id() + 1)), 2);
     let [first, second] = [false, true].map(|it| check(it).unwrap_err().to_string());
     assert_eq!(first, "Condition failed: `is_deferred || [2].iter().all(|n| *n == id())`");
-    assert_eq!(second, "Condition failed: `[2].contains(&defer(|| id()))`");
+    assert_eq!(second, "Condition failed: `[2].contains(&spawn(|| id()))`");
 }
 
 #[test]

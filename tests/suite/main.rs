@@ -1,15 +1,13 @@
 #![forbid(unsafe_code)]
 
 mod blocks;
-mod carrying;
 mod closures;
-mod copied_closures;
 mod default_set;
 mod dynamic;
 mod entries;
 mod forwarding;
 mod hygiene;
-mod inits;
+mod inheriting;
 mod lookalikes;
 mod macro_arguments;
 mod mocks;
@@ -20,7 +18,6 @@ mod signatures;
 mod spawns;
 mod traits;
 mod twins;
-mod wrapping;
 
 use context_tests::{Request, User};
 

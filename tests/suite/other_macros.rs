@@ -234,11 +234,11 @@ async fn a_test_macro_may_write_the_signature_anew() {
 }
 
 #[test]
-fn an_attribute_that_we_do_not_know_does_not_stop_the_capture() {
+fn an_attribute_that_we_do_not_know_changes_nothing() {
     #[with_context(Request, check = runtime)]
     #[rust_analyzer::skip]
     async fn leaf() -> u64 {
         id_later().await
     }
-    assert_eq!(block_on(context_runtime::sync_scope(Request(1), leaf)), 1);
+    assert_eq!(block_on(context_runtime::scope(Request(1), leaf())), 1);
 }

@@ -1,8 +1,8 @@
-//! A plain function's `impl Future` carries its context by whichever way it leaves.
+//! A plain entry's future is part of the entry, by whichever way it leaves.
 
 use std::future::Future;
 
-use context_runtime::{entry_context, sync_scope};
+use context_runtime::{entry_context, scope};
 use context_tests::{Request, peek};
 use futures::FutureExt;
 use futures::executor::block_on;
@@ -48,32 +48,6 @@ fn the_last_expression_may_diverge() {
 }
 
 #[test]
-fn a_recursive_call_is_left_unbound() {
-    #[entry_context(init = Request(depth))]
-    fn descend(depth: u64) -> impl Future<Output = Option<u64>> {
-        if depth == 0 {
-            return unannotated();
-        }
-        #[unbound]
-        descend(depth - 1)
-    }
-    assert_eq!(block_on(descend(2)), Some(0));
-}
-
-#[test]
-fn a_block_can_be_unbound() {
-    #[entry_context(init = Request(5))]
-    fn make() -> impl Fn() -> Option<u64> {
-        #[unbound]
-        {
-            || peek().map(|id| id + 1)
-        }
-    }
-    let work = make();
-    assert_eq!((work(), sync_scope(Request(1), &work)), (None, Some(2)));
-}
-
-#[test]
 fn a_boxed_future_is_carried_under_any_name() {
     type Reply = std::pin::Pin<Box<dyn Future<Output = Option<u64>> + Send>>;
     #[entry_context(init = Request(5))]
@@ -84,13 +58,8 @@ fn a_boxed_future_is_carried_under_any_name() {
             _ => None,
         }
     }
-    #[context_runtime::with_context(Request, check = runtime)]
-    fn relay() -> Reply {
-        unannotated().boxed()
-    }
 
     assert_eq!([0, 1].map(|way| block_on(reply(way).unwrap())), [Some(5); 2]);
-    assert_eq!(block_on(sync_scope(Request(6), relay)), Some(6));
 }
 
 #[test]
@@ -105,7 +74,7 @@ fn a_returned_block_reads_a_context_parameter_that_a_closure_shadows() {
         }
         Box::pin(async move { request.map(|request| request.0 + 1) })
     }
-    let futures = sync_scope(Request(5), || [later(true), later(false)]);
+    let futures = [later(true), later(false)].map(|future| scope(Request(5), future));
     assert_eq!(futures.map(block_on), [Some(5), Some(6)]);
 }
 
@@ -113,7 +82,7 @@ fn a_returned_block_reads_a_context_parameter_that_a_closure_shadows() {
 fn a_box_of_an_opaque_future_is_left_alone() {
     #[entry_context(init = Request(5))]
     fn boxed() -> std::pin::Pin<Box<impl Future<Output = u64>>> {
-        Box::pin(context_tests::id_later())
+        Box::pin(std::future::ready(context_tests::id()))
     }
     assert_eq!(block_on(boxed()), 5);
 }

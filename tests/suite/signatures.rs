@@ -183,7 +183,7 @@ fn set_up_and_the_returned_future_both_see_an_entrys_value() {
         let early = id();
         Box::pin(async move { (early, id_later().await) })
     }
-    assert_eq!(block_on(context_runtime::sync_scope(Request(1), entry)), (2, 2));
+    assert_eq!(block_on(context_runtime::scope(Request(1), entry())), (2, 2));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use context_runtime::{entry_context, sync_scope, with_context};
 use context_tests::{Request, id, peek, suspend};
 use futures::FutureExt;
 use futures::executor::block_on;
-use futures::future::{BoxFuture, LocalBoxFuture};
+use futures::future::BoxFuture;
 use tokio::task::JoinSet;
 
 async fn parse() -> Option<u64> {
@@ -36,10 +36,10 @@ async fn a_future_inherits_whatever_its_name_or_box() {
 
 #[test]
 #[entry_context(init = Request(1))]
-fn a_function_inherits_through_an_imported_or_renamed_spawn() {
-    use std::thread::{spawn, spawn as start};
+fn a_function_inherits_through_an_imported_spawn() {
+    use std::thread::spawn;
 
-    assert_eq!([spawn(id), start(id)].map(|thread| thread.join().unwrap()), [1, 1]);
+    assert_eq!(spawn(id).join().unwrap(), 1);
     assert_eq!(thread::scope(|threads| threads.spawn(id).join().unwrap()), 1);
 }
 
@@ -55,14 +55,14 @@ fn a_box_that_must_keep_its_type_inherits() {
 #[test]
 #[entry_context(init = Request(1))]
 fn a_box_that_is_spawned_again_and_again_does_not_grow() {
-    fn spawn(task: LocalBoxFuture<'_, Option<u64>>) -> LocalBoxFuture<'_, Option<u64>> {
+    fn spawn(task: BoxFuture<'_, Option<u64>>) -> BoxFuture<'_, Option<u64>> {
         task
     }
-    let mut task = parse().boxed_local();
+    let mut task = parse().boxed();
     for _ in 0..100_000 {
         task = spawn(task);
     }
-    assert_eq!(context_runtime::detached(|| block_on(task)), Some(1));
+    assert_eq!(elsewhere(task), Some(1));
 }
 
 #[test]

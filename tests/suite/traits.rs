@@ -122,7 +122,7 @@ fn an_entry_implements_a_foreign_async_trait() {
     let handler: &dyn Handler = &Service(1);
     assert_eq!(block_on(handler.handle("2".into(), (3, 4))), Ok(11));
     assert!(block_on(handler.handle("x".into(), (3, 4))).is_err());
-    block_on(sync_scope(Request(7), || handler.notify()));
+    block_on(context_runtime::scope(Request(7), handler.notify()));
 }
 
 #[test]

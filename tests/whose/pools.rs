@@ -1,10 +1,11 @@
-//! A scope never wins over a pool's job. On a pool of one thread, `steal_as` is sure to run one.
+//! rayon's jobs inherit. On a pool of one thread, `steal_as` is sure to run one.
 
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::Arc;
+use std::sync::mpsc::channel;
 
 use context_runtime::{Snapshot, entry_context, sync_scope};
+use rayon::ThreadPool;
 use rayon::prelude::*;
-use rayon::{ThreadPool, join};
 
 use crate::support::*;
 
@@ -19,10 +20,10 @@ fn a_sibling_in_a_join_however_that_is_written() {
         [
             rayon::join(|| steal_as(2), || tenant()).1,
             rayon::join(steal, || tenant()).1,
-            join(|| steal_as(2), || tenant()).1,
-            join(|| run_as(2, || rayon::yield_now()), || tenant()).1,
-            join(|| steal_as(2), sibling).1,
-            join(steal_as_two, || tenant()).1,
+            rayon::join(|| steal_as(2), || tenant()).1,
+            rayon::join(|| run_as(2, || rayon::yield_now()), || tenant()).1,
+            rayon::join(|| steal_as(2), sibling).1,
+            rayon::join(steal_as_two, || tenant()).1,
             pool.join(|| steal_as(2), || tenant()).1,
         ]
     }
@@ -79,7 +80,7 @@ fn a_wrapper_of_the_users_with_a_pools_name_still_wins() {
 }
 
 #[test]
-fn a_job_that_was_spawned_earlier_is_not_taken_for_handed_work() {
+fn a_job_that_was_spawned_earlier_takes_nothing_from_its_thief() {
     fn wrapped_steal() {
         run_as(2, rayon::yield_now);
     }
@@ -88,47 +89,6 @@ fn a_job_that_was_spawned_earlier_is_not_taken_for_handed_work() {
         rayon::scope(|jobs| {
             jobs.spawn(|_| assert_eq!(tenant(), 1));
             wrapped_steal();
-        });
-    }
-
-    pool(1).install(request);
-}
-
-#[test]
-fn a_job_that_came_through_a_helper_is_not_covered_by_the_job_that_steals_it() {
-    fn submit(pool: &ThreadPool, job: impl FnOnce() + Send + 'static) {
-        pool.spawn(job);
-    }
-    #[entry_context(init = Tenant(2))]
-    fn child(pool: &ThreadPool, first: impl FnOnce() + Send + 'static, then: Receiver<()>) {
-        pool.spawn(move || {
-            first();
-            then.recv().unwrap();
-            rayon::yield_now();
-        });
-    }
-    #[entry_context(init = Tenant(1))]
-    fn request(pool: &ThreadPool) -> u32 {
-        let ((go, wait), (reply, seen)) = (channel(), channel());
-        child(pool, || assert_eq!(tenant(), 2), wait);
-        submit(pool, move || reply.send(tenant()).unwrap());
-        go.send(()).unwrap();
-        seen.recv().unwrap()
-    }
-
-    assert_eq!(request(&pool(1)), 1);
-}
-
-#[test]
-fn a_helper_whose_name_starts_with_par_takes_jobs() {
-    fn par_submit<'a>(jobs: &rayon::Scope<'a>, job: impl FnOnce() + Send + 'a) {
-        jobs.spawn(move |_| job());
-    }
-    #[entry_context(init = Tenant(1))]
-    fn request() {
-        rayon::scope(|jobs| {
-            par_submit(jobs, || assert_eq!(tenant(), 1));
-            par_submit(jobs, || assert!(run_as(2, || rayon::yield_now()).is_some()));
         });
     }
 
@@ -147,11 +107,11 @@ fn a_job_sees_the_same_on_the_thread_that_submitted_it() {
         other.run(|| (0..50).into_par_iter().map(|_| work()).collect())
     }
 
-    assert_eq!([pool(1).install(request), pool(4).install(request), request()], [[1; 50]; 3]);
+    assert_eq!([pool(1).install(request), pool(4).install(request), request()], [[2; 50]; 3]);
 }
 
 #[test]
-fn handed_work_that_is_itself_the_job() {
+fn a_parameter_that_is_itself_the_job() {
     #[entry_context(init = Tenant(2))]
     fn beside_a_thief(work: impl FnOnce() -> u32 + Send) -> u32 {
         rayon::join(|| steal_as(3), work).1
@@ -167,4 +127,44 @@ fn handed_work_that_is_itself_the_job() {
     }
 
     pool(1).install(request);
+}
+
+#[test]
+fn a_spawned_job_keeps_its_own_when_it_is_stolen() {
+    #[entry_context(init = Tenant(1))]
+    fn request(pool: &Arc<ThreadPool>) -> Vec<u32> {
+        let (sender, seen) = channel();
+        let [first, second, third] = [(); 3].map(|()| sender.clone());
+        let by_name = move || third.send(tenant()).unwrap();
+        rayon::spawn(move || first.send(tenant()).unwrap());
+        pool.spawn(move || second.send(tenant()).unwrap());
+        pool.spawn_fifo(by_name);
+        (0..3).for_each(|_| steal_as(2));
+        seen.try_iter().collect()
+    }
+
+    let pool = Arc::new(pool(1));
+    assert_eq!(pool.install(|| request(&pool)), [1; 3]);
+}
+
+#[test]
+#[entry_context(init = Tenant(1))]
+fn every_part_of_a_chain_inherits_wherever_the_chain_is_run() {
+    #[entry_context(init = Tenant(2))]
+    fn made() -> impl ParallelIterator<Item = u32> {
+        (0..4).into_par_iter().map(|_| tenant())
+    }
+    fn add(sum: u32, item: u32) -> u32 {
+        sum + item * peek().unwrap()
+    }
+
+    let stored = (0..4_u32).into_par_iter().map(|item| item * tenant());
+    assert_eq!(stored.filter(|_| tenant() == 1).reduce(|| tenant() - 1, add), 6);
+    let nested = [[1, 2]; 2].par_iter().flat_map(|row| row.par_iter().map(|it| it * tenant()));
+    assert_eq!(nested.sum::<u32>(), 6);
+    let mut items: Vec<u32> = (0..5_000).rev().collect();
+    items.par_sort_by_key(|item| item * tenant());
+    assert!(items.is_sorted());
+    assert_eq!(made().sum::<u32>(), 8);
+    assert_eq!(pool(2).broadcast(|_| tenant()), [1, 1]);
 }

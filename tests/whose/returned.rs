@@ -1,8 +1,8 @@
 //! A plain entry that returns a future does as an async one does.
 
-use context_runtime::{Snapshot, entry_context, scope, with_context};
-use futures::FutureExt;
+use context_runtime::{entry_context, scope, with_context};
 use futures::future::BoxFuture;
+use futures::{FutureExt, Stream, StreamExt, stream};
 
 use crate::support::*;
 
@@ -14,7 +14,7 @@ fn traced() -> impl Future<Output = u32> {
 
 #[tokio::test]
 #[entry_context(init = Tenant(1))]
-async fn it_wins_over_what_it_is_handed() {
+async fn it_is_the_scope_of_what_it_is_given() {
     #[entry_context(init = Tenant(2))]
     fn opaque(work: impl Future<Output = u32>) -> impl Future<Output = u32> {
         async move { work.await + 10 }
@@ -23,13 +23,8 @@ async fn it_wins_over_what_it_is_handed() {
     fn boxed(work: BoxFuture<'_, u32>) -> BoxFuture<'_, u32> {
         work
     }
-    #[entry_context(init = Tenant(4))]
-    fn closure(work: impl Fn() -> u32) -> impl Fn() -> u32 {
-        move || work() + 10
-    }
 
     assert_eq!([opaque(query()).await, boxed(query().boxed()).await], [12, 3]);
-    assert_eq!(closure(|| tenant() + 100)(), 114);
 }
 
 #[tokio::test]
@@ -63,7 +58,7 @@ async fn it_takes_on_a_wrappers_values() {
 
 #[tokio::test]
 #[entry_context(init = Tenant(1))]
-async fn its_own_and_its_proved_values_stay() {
+async fn its_own_values_stay() {
     #[entry_context(init = Tenant(3))]
     fn own() -> impl Future<Output = (u32, bool)> {
         async { (query().await, is_admin()) }
@@ -75,7 +70,6 @@ async fn its_own_and_its_proved_values_stay() {
 
     assert_eq!(scope(Admin, scope(Tenant(2), own())).await, (3, true));
     assert_eq!(scope(Admin, isolated()).await, (3, false));
-    assert_eq!(Snapshot::empty().bind(traced()).await, 1);
 
     let running = own().shared();
     assert_eq!(running.clone().now_or_never(), None);
@@ -95,4 +89,32 @@ async fn it_keeps_its_auto_traits_and_its_context_parameters() {
     }
 
     assert_eq!([(&mut ready()).await, reads().await, scope(Tenant(3), reads()).await], [2, 1, 3]);
+}
+
+#[tokio::test]
+#[entry_context(init = Tenant(1))]
+async fn so_does_a_stream_or_an_iterator_in_any_box() {
+    type Rows = Box<dyn Iterator<Item = u32>>;
+    #[entry_context(init = Tenant(2))]
+    fn rows() -> Rows {
+        Box::new((0..2).map(|_| tenant()))
+    }
+    #[entry_context(init = Tenant(3))]
+    fn backwards(
+        count: &str,
+    ) -> Result<impl DoubleEndedIterator<Item = u32> + use<>, std::num::ParseIntError> {
+        Ok((0..count.parse::<u32>()?).map(|item| item * tenant()))
+    }
+    #[entry_context(init = Tenant(4))]
+    fn events() -> impl Stream<Item = u32> {
+        stream::iter(0..2).then(|_| query())
+    }
+    #[entry_context(init = Tenant(5))]
+    fn boxed() -> Option<stream::BoxStream<'static, u32>> {
+        Some(stream::iter(0..2).then(|_| query()).boxed())
+    }
+
+    assert_eq!((rows().size_hint(), rows().sum::<u32>()), ((2, Some(2)), 4));
+    assert_eq!(backwards("3").unwrap().rev().collect::<Vec<_>>(), [6, 3, 0]);
+    assert_eq!(events().chain(boxed().unwrap()).collect::<Vec<_>>().await, [4, 4, 5, 5]);
 }

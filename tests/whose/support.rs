@@ -57,9 +57,6 @@ pub fn steal_as(id: u32) {
     rayon::yield_now();
 }
 
-/// A closure that no signature shows.
-pub struct Job<'a>(pub Box<dyn Fn() -> u32 + Send + Sync + 'a>);
-
 pub fn pool(threads: usize) -> ThreadPool {
     ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
 }

@@ -1,4 +1,4 @@
-//! A scope never wins over another task that its executor happens to poll.
+//! A task takes nothing from a scope that happens to drive its executor.
 
 use context_runtime::{entry_context, scope, with_context};
 use futures::FutureExt;
@@ -12,8 +12,6 @@ use crate::support::*;
 #[test]
 #[entry_context(init = Tenant(1))]
 fn an_entry_that_blocks_on_a_runtime_gives_its_tasks_nothing() {
-    use tokio::spawn as start;
-
     #[entry_context(init = Tenant(2), init = Admin)]
     fn drive(runtime: &Runtime) {
         runtime.block_on(async {
@@ -29,14 +27,14 @@ fn an_entry_that_blocks_on_a_runtime_gives_its_tasks_nothing() {
 
     let runtime = one_thread_runtime();
     let _inside = runtime.enter();
-    let tasks = [runtime.spawn(both()), runtime.spawn(both().boxed()), start(both())];
+    let tasks = [runtime.spawn(both()), runtime.spawn(both().boxed()), tokio::spawn(both())];
     drive(&runtime);
     assert_eq!(tasks.map(|task| runtime.block_on(task).unwrap()), [(1, false); 3]);
 }
 
 #[test]
 #[entry_context(init = Tenant(1))]
-fn nor_does_handed_work_that_drives_an_executor() {
+fn nor_does_a_wrapper_that_drives_an_executor() {
     let runtime = one_thread_runtime();
     let task = runtime.spawn(query().boxed());
     assert_eq!(run_as(2, || runtime.block_on(task)).unwrap(), 1);
@@ -61,23 +59,26 @@ async fn a_local_task_that_a_scope_spawns_and_drives_is_its_own_work() {
 
 #[test]
 #[entry_context(init = Tenant(1))]
-fn a_closure_that_drives_another_executor_covers_nothing() {
-    #[entry_context(init = Tenant(2))]
-    fn driver() -> impl FnOnce(&mut LocalPool) {
-        |executor| executor.run_until_stalled()
-    }
-
+fn on_another_executor_a_task_takes_nothing_from_the_scope_that_was_driving_it() {
     let mut executor = LocalPool::new();
-    let task = executor.spawner().spawn_local_with_handle(query()).unwrap();
-    driver()(&mut executor);
-    assert_eq!(executor.run_until(task), 1);
+    let spawner = executor.spawner();
+    let request = await_as(2, async { spawner.spawn_local_with_handle(query()).unwrap().await });
+    assert_eq!(executor.run_until(request), 2);
 }
 
 #[test]
-#[entry_context(init = Tenant(1))]
-fn a_task_that_is_spawned_by_name_on_another_executor_keeps_its_own() {
-    let (mut executor, (sender, seen)) = (LocalPool::new(), std::sync::mpsc::channel());
-    executor.spawner().spawn_local(async move { sender.send(query().await).unwrap() }).unwrap();
-    run_as(2, || executor.run());
-    assert_eq!(seen.recv(), Ok(1));
+fn an_entry_in_another_task_starts_from_nothing() {
+    #[entry_context(init = Tenant(2))]
+    fn guest() -> bool {
+        is_admin()
+    }
+
+    let runtime = one_thread_runtime();
+    let tasks = [
+        runtime.spawn(async { guest() }),
+        runtime.spawn(await_as(2, async { is_admin() })),
+        runtime.spawn(scope(Tenant(2), async { is_admin() })),
+    ];
+    let seen = runtime.block_on(scope(Admin, futures::future::join_all(tasks)));
+    assert!(seen.into_iter().all(|is_admin| !is_admin.unwrap()));
 }

@@ -116,7 +116,7 @@ fn method(function: &Function, annotations: &Annotations) -> Method {
         function.attrs.iter().filter(|attribute| attribute.path().is_ident(name)).cloned().collect()
     };
     Method {
-        cfgs: named("cfg"),
+        cfgs: cfg_attributes(&function.attrs),
         for_callers: ["doc", "deprecated", "must_use"].into_iter().flat_map(named).collect(),
         plan,
         sig: function.sig,

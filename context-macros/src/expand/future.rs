@@ -102,7 +102,7 @@ pub(super) fn move_arguments(sig: &mut Signature) -> TokenStream {
         FnArg::Typed(param) => {
             let attrs = std::mem::take(&mut param.attrs);
             let cfgs = cfg_attributes(&attrs);
-            param.attrs = cfgs.iter().copied().cloned().collect();
+            param.attrs = cfgs.clone();
             match rename(param, index, &mut taken) {
                 // Clippy takes `let _permit = _permit;` for a mistake.
                 (name, pattern)

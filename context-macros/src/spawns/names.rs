@@ -90,10 +90,10 @@ pub(super) const NOT_CODE: &[&str] =
     &["cfg", "concat", "parse_quote", "parse_quote_spanned", "quote", "quote_spanned", "stringify"];
 /// With no message these quote their condition. If that is rewritten, they are given this message,
 /// with the condition as it was.
-pub(super) const QUOTING: &[(&str, &str, &str)] = &[
-    ("assert", "assertion failed: ", ""),
-    ("debug_assert", "assertion failed: ", ""),
-    ("ensure", "Condition failed: `", "`"),
+pub(super) const QUOTING: &[(&str, &str)] = &[
+    ("assert", "assertion failed: {}"),
+    ("debug_assert", "assertion failed: {}"),
+    ("ensure", "Condition failed: `{}`"),
 ];
 
 /// Whether a body with this word in it may need a change.

@@ -6,7 +6,7 @@ use syn::Expr;
 use super::closure::{caller, enter, innermost};
 use crate::syntax::{first_span, generate, generate_at, plain_expr};
 
-/// For a callee that is known to be rayon's. With no `arity`, only a closure is taken for a job.
+/// For a method of a parallel iterator. With no `arity`, only a closure is taken for a job.
 pub(super) fn inherit(argument: &mut Expr, arity: Option<usize>, private: &TokenStream) {
     let inheritance = generate!(#private::Inheritance::for_rayon());
     let job = innermost(argument);
@@ -35,6 +35,11 @@ pub(super) fn inherit_if_pool(argument: &mut Expr, arity: usize, private: &Token
         _ => return false,
     };
     true
+}
+
+/// A function that is passed by name to a scope's `spawn` takes that scope as its parameter.
+pub(super) fn inherit_if_scope(job: &mut Expr) {
+    *job = Expr::Verbatim(generate_at!(first_span(job)=> __receiver.kind().scoped_job(#job)));
 }
 
 fn is_named_function(argument: &Expr) -> bool {

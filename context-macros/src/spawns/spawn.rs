@@ -1,11 +1,10 @@
-//! The arguments of a function or method whose name starts with `spawn`.
+//! The arguments of a function or method whose name starts with `spawn`, and of rayon's functions.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote_spanned;
 use syn::{Expr, ExprClosure};
 
 use super::closure::{caller, enter_and_drop, innermost};
-use super::names::SCOPED_SPAWNS;
 use crate::syntax::{
     any_token, callee_names, ends_with, first_span, generate, generate_at, is_punct,
     starts_uppercase,
@@ -21,9 +20,11 @@ pub(crate) struct Surroundings<'a> {
 
 pub(super) struct Spawn<'a> {
     pub(super) surroundings: &'a Surroundings<'a>,
-    /// The callee's path, or a method's name.
+    /// The callee's path. That of a method starts with `Self` if it is called on `self`, or else `_`.
     pub(super) path: &'a [String],
     pub(super) is_only_argument: bool,
+    /// Whether a job may have a parameter, such as its scope.
+    pub(super) may_take_one: bool,
     /// Code that takes the context for a job.
     pub(super) inheritance: TokenStream,
 }
@@ -62,8 +63,7 @@ impl Spawn<'_> {
 
     /// Any other closure with parameters is a callback, which sees whoever calls it.
     fn is_job(&self, closure: &ExprClosure) -> bool {
-        let may_take_one = self.is_only_argument && SCOPED_SPAWNS.contains(&self.name());
-        closure.asyncness.is_none() && closure.inputs.len() <= usize::from(may_take_one)
+        closure.asyncness.is_none() && closure.inputs.len() <= usize::from(self.may_take_one)
     }
 
     fn probe(&self, work: &Expr) -> Expr {
@@ -87,8 +87,7 @@ impl Spawn<'_> {
             let probe = if is_tokios || is_for_thread { generate!(job) } else { generate!(work) };
             let caller = caller(0, &self.inheritance, private);
             // A function that passed a wrapper to itself would need a new type at each level.
-            let is_recursive =
-                function == name && matches!(work, Expr::Path(_)) && !is_for_thread && !is_tokios;
+            let is_recursive = function == name && (self.path.len() == 1 || self.path[0] == "Self");
             let wrap = if is_recursive {
                 generate!(#private::identity)
             } else {

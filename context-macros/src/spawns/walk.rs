@@ -111,19 +111,16 @@ impl Walk<'_> {
 
         let name = path.last().map_or("", String::as_str);
         let is_rayons = path.len() > 1 && names::RAYON.contains(&&*path[0]);
-        let is_spawn = name.starts_with(names::SPAWN);
-        match names::pool_function(name).filter(|known| is_rayons && known.len() == count) {
-            Some(_) if is_spawn && self.mode == Mode::RunOnce => {}
-            Some(known) => self.give_to_rayon(arguments, known),
-            None if is_spawn => {
-                let private = self.surroundings.private;
-                self.spawn(&path, count, arguments, generate!(#private::Inheritance::now()));
-            }
-            None if is_rayons && path[1] == "iter" => {
-                self.give_to_rayon(arguments, &[]);
-                return true;
-            }
-            None => {}
+        let private = self.surroundings.private;
+        if let Some(known) = names::pool_function(name).filter(|it| is_rayons && it.len() == count)
+        {
+            let inheritance = generate!(#private::Inheritance::for_rayon());
+            self.spawn(&path, known[0].unwrap_or(0), count, arguments, inheritance);
+        } else if name.starts_with(names::SPAWN) {
+            self.spawn(&path, 0, count, arguments, generate!(#private::Inheritance::now()));
+        } else if is_rayons && path[1] == "iter" {
+            self.give_to_rayon(arguments, &[]);
+            return true;
         }
         false
     }
@@ -132,8 +129,10 @@ impl Walk<'_> {
         let Expr::MethodCall(call) = expr else { return false };
         self.visit_attributes_mut(&mut call.attrs);
         let is_parallel = self.expr(&mut call.receiver);
-        let (path, count) = ([call.method.to_string()], call.args.len());
-        let (name, private) = (&*path[0], self.surroundings.private);
+        let (name, count) = (&*call.method.to_string(), call.args.len());
+        let owner =
+            if as_variable(&call.receiver).is_some_and(|it| it == "self") { "Self" } else { "_" };
+        let (path, private) = ([owner.to_owned(), name.to_owned()], self.surroundings.private);
         let mut arguments = self.arguments(&path, &mut call.args);
 
         if names::PARALLEL_SOURCES.contains(&name) {
@@ -155,10 +154,14 @@ impl Walk<'_> {
             let is_function =
                 |it: &mut Expr| matches!(innermost(it), Expr::Closure(_) | Expr::Path(_));
             if of_pool.is_none() || !arguments.iter_mut().all(|(_, it)| is_function(it)) {
-                self.spawn(&path, count, arguments, generate!(#private::Inheritance::now()));
+                self.spawn(&path, 0, count, arguments, generate!(#private::Inheritance::now()));
                 return false;
             }
-            self.spawn(&path, count, arguments, generate!(__receiver.kind().for_spawn()));
+            let is_named = arguments.iter().any(|(_, it)| as_variable(it).is_some());
+            self.spawn(&path, 0, count, arguments, generate!(__receiver.kind().for_spawn()));
+            if let (true, Some(job)) = (is_named && self.changes != before, call.args.first_mut()) {
+                rayon::inherit_if_scope(job);
+            }
         } else if let Some(&[Some(arity), ..]) = of_pool {
             for (_, argument) in arguments {
                 self.changes += usize::from(rayon::inherit_if_pool(argument, arity, private));
@@ -170,20 +173,29 @@ impl Walk<'_> {
         is_parallel
     }
 
+    /// A job of this callee is known to take `arity` parameters.
     fn spawn(
         &mut self,
         path: &[String],
+        arity: usize,
         count: usize,
         arguments: Vec<(usize, &mut Expr)>,
         inheritance: TokenStream,
     ) {
+        let name = path.last().map_or("", String::as_str);
+        if self.mode == Mode::RunOnce && name.starts_with(names::SPAWN) {
+            return;
+        }
+        let is_only_argument = count == 1;
+        let may_take_one = arity == 1 || (is_only_argument && names::SCOPED_SPAWNS.contains(&name));
         let spawn = Spawn {
             surroundings: self.surroundings,
             path,
-            is_only_argument: count == 1,
+            is_only_argument,
+            may_take_one,
             inheritance,
         };
-        for (_, argument) in arguments.into_iter().filter(|_| self.mode == Mode::Inheriting) {
+        for (_, argument) in arguments {
             self.changes += usize::from(spawn.inherit(argument));
         }
     }
@@ -237,7 +249,9 @@ impl VisitMut for Walk<'_> {
 
     fn visit_macro_mut(&mut self, call: &mut Macro) {
         let name = last_name(&call.path);
-        if names::NOT_CODE.contains(&&*name) || !has_sign(&call.tokens) {
+        let may_change =
+            has_sign(&call.tokens) || any_ident(&call.tokens, |it| self.parallel.contains(it));
+        if names::NOT_CODE.contains(&&*name) || !may_change {
             return;
         }
         let (before, mut pieces) = (self.changes, pieces::scan(call.tokens.clone()));
@@ -245,11 +259,11 @@ impl VisitMut for Walk<'_> {
         if self.changes == before {
             return;
         }
-        let quoting = names::QUOTING.iter().find(|(known, ..)| *known == name);
+        let quoting = names::QUOTING.iter().find(|(known, _)| *known == name);
         call.tokens = match (quoting, &pieces[..]) {
-            (Some((_, start, end)), [condition] | [condition, Piece::Token(_)]) => {
+            (Some((_, message)), [condition] | [condition, Piece::Token(_)]) => {
                 let written = pieces::scan(call.tokens.clone()).swap_remove(0);
-                generate!(#condition, "{}", ::core::concat!(#start, ::core::stringify!(#written), #end))
+                generate!(#condition, #message, ::core::stringify!(#written))
             }
             _ => quote!(#(#pieces)*),
         };

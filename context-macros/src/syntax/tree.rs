@@ -1,8 +1,9 @@
 //! Questions about parsed code.
 
 use proc_macro2::Ident;
+use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Expr, GenericArgument, Pat, Path, PathArguments, Type};
+use syn::{Attribute, Expr, GenericArgument, Meta, Pat, Path, PathArguments, Token, Type};
 
 pub(crate) fn last_name(path: &Path) -> String {
     path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
@@ -16,8 +17,24 @@ pub(crate) fn is_named(attribute: &Attribute, name: &str) -> bool {
     attribute.path().segments.last().is_some_and(|segment| segment.ident == name)
 }
 
-pub(crate) fn cfg_attributes(attributes: &[Attribute]) -> Vec<&Attribute> {
-    attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect()
+/// What decides whether an item exists: each `cfg`, and the `cfg`s inside each `cfg_attr`.
+pub(crate) fn cfg_attributes(attributes: &[Attribute]) -> Vec<Attribute> {
+    fn conditions(meta: &Meta) -> Option<Meta> {
+        if !meta.path().is_ident("cfg_attr") {
+            return meta.path().is_ident("cfg").then(|| meta.clone());
+        }
+        let mut list = meta.require_list().ok()?.clone();
+        let all = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).ok()?;
+        let (predicate, kept): (_, Vec<Meta>) =
+            (all.first()?, all.iter().skip(1).filter_map(conditions).collect());
+        list.tokens = quote::quote!(#predicate, #(#kept),*);
+        (!kept.is_empty()).then_some(Meta::List(list))
+    }
+
+    attributes
+        .iter()
+        .filter_map(|it| Some(Attribute { meta: conditions(&it.meta)?, ..it.clone() }))
+        .collect()
 }
 
 pub(crate) fn starts_uppercase(name: &str) -> bool {

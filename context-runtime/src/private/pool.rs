@@ -7,14 +7,27 @@ use super::probe::{probe, Other};
 use crate::carry::Inheritance;
 
 /// rayon's pool, or one of its scopes.
-pub trait IsRayons {}
+pub trait IsRayons {
+    const KIND: Self::Kind;
+    type Kind;
+}
 
 #[cfg(feature = "rayon")]
-impl IsRayons for rayon_core::ThreadPool {}
+macro_rules! rayons {
+    ($($ty:ty => $is_scope:literal;)*) => {$(
+        impl IsRayons for $ty {
+            const KIND: Self::Kind = Pool;
+            type Kind = Pool<$is_scope>;
+        }
+    )*};
+}
+
 #[cfg(feature = "rayon")]
-impl IsRayons for rayon_core::Scope<'_> {}
-#[cfg(feature = "rayon")]
-impl IsRayons for rayon_core::ScopeFifo<'_> {}
+rayons! {
+    rayon_core::ThreadPool => false;
+    rayon_core::Scope<'_> => true;
+    rayon_core::ScopeFifo<'_> => true;
+}
 
 // As a method call does, the probes look through references and smart pointers.
 probe!(Receiver => BehindOne);
@@ -40,20 +53,26 @@ impl<T: ?Sized> Receiver<&T> {
 
 macro_rules! recognise {
     ($($probe:ident: [$($bound:tt)*];)*) => {$(
-        impl<T: $($bound)*> $probe<T> {
+        impl<T: $($bound)*, P: IsRayons> $probe<T> {
             #[inline]
-            pub fn kind(&self) -> Pool {
-                Pool
+            pub fn kind(&self) -> P::Kind {
+                P::KIND
             }
         }
     )*};
 }
 
+impl<T: IsRayons> Receiver<T> {
+    #[inline]
+    pub fn kind(&self) -> T::Kind {
+        T::KIND
+    }
+}
+
 recognise! {
-    Receiver: [IsRayons];
-    BehindOne: [Deref<Target: IsRayons>];
-    BehindTwo: [Deref<Target: Deref<Target: IsRayons>>];
-    BehindThree: [Deref<Target: Deref<Target: Deref<Target: IsRayons>>>];
+    BehindOne: [Deref<Target = P>];
+    BehindTwo: [Deref<Target: Deref<Target = P>>];
+    BehindThree: [Deref<Target: Deref<Target: Deref<Target = P>>>];
 }
 
 impl<T> Other<T> {
@@ -64,13 +83,28 @@ impl<T> Other<T> {
 }
 
 #[derive(Debug)]
-pub struct Pool;
+pub struct Pool<const IS_SCOPE: bool>;
 
 /// It also stands in for the context of a closure that inherits nothing.
 #[derive(Clone, Debug)]
 pub struct NoPool;
 
-impl Pool {
+impl Pool<true> {
+    #[inline]
+    pub fn scoped_job<S>(self, job: impl FnOnce(&S)) -> impl FnOnce(&S) {
+        let inheritance = Inheritance::for_rayon();
+        move |scope| inheritance.run(|| job(scope))
+    }
+}
+
+impl Pool<false> {
+    #[inline]
+    pub fn scoped_job<T>(self, argument: T) -> T {
+        argument
+    }
+}
+
+impl<const IS_SCOPE: bool> Pool<IS_SCOPE> {
     /// For `install` and `join`.
     #[inline]
     pub fn job<R>(self, job: impl FnOnce() -> R) -> impl FnOnce() -> R {
@@ -92,6 +126,11 @@ impl Pool {
 }
 
 impl NoPool {
+    #[inline]
+    pub fn scoped_job<T>(self, argument: T) -> T {
+        argument
+    }
+
     #[inline]
     pub fn job<T>(self, argument: T) -> T {
         argument

@@ -167,6 +167,19 @@ macro_rules! box_again {
 
 box_again!(AnyWork SameType);
 
+/// The job of most thread pools.
+type BoxedJob<'a> = Box<dyn FnOnce() + Send + 'a>;
+
+impl<'a> SameType<BoxedJob<'a>> {
+    #[inline]
+    pub fn bind<W>(&self, job: BoxedJob<'a>, wrap: impl FnOnce(BoxedJob<'a>) -> W) -> BoxedJob<'a>
+    where
+        W: FnOnce() + Send + 'a,
+    {
+        Box::new(wrap(job))
+    }
+}
+
 impl<F: Future> Unboxed<F> {
     #[inline]
     pub fn bind<W>(&self, task: F, _: impl FnOnce(fn()) -> W) -> Task<F> {

@@ -40,7 +40,7 @@ where
 {
     mark!(wraps_adding::<Scoped<F, Adding>, T>);
     assert_not_a_ref::<T>();
-    Scope { scoped: Scoped::with(Adding, Frame::EMPTY.with(value), future) }
+    Scope { scoped: Scoped::with(Adding, Frame::with_room(value), future) }
 }
 
 /// Calls `work` with `value` added to the current context, shadowing any value of its type.
@@ -116,10 +116,11 @@ impl Policy for Adding {
     const DROPS_WHEN_DONE: bool = true;
 
     fn start(&self, context: &mut Lease, task: TaskId) -> Rank {
-        let outer = around(task);
-        if !outer.is_empty() {
-            *context = Lease::fresh(context.values().fold(outer, frame_with_shared));
-        }
+        let mut own = context.take();
+        *context = Lease::fresh(match own.over(around(task)) {
+            Ok(()) => own,
+            Err(outer) => own.values().fold(outer, frame_with_shared),
+        });
         Rank::chosen()
     }
 }

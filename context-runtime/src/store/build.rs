@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
+use std::sync::atomic::Ordering::Acquire;
 
 use super::count::Holder;
 use super::frame::{Filler, Frame};
@@ -148,7 +149,7 @@ impl Frame {
 
     /// # Safety
     ///
-    /// `table` is new, and has room.
+    /// `table` is not shared, and has room.
     #[inline(never)]
     unsafe fn copy_to(&self, table: Table) {
         // SAFETY: the caller's promise, and `self` keeps its own table alive.
@@ -160,6 +161,38 @@ impl Frame {
             table.clear();
             self.values().for_each(|value| table.insert(value.node(), value.type_id()));
         }
+    }
+
+    /// A frame of just `value`, with room for the values that `over` will put beneath it.
+    #[inline]
+    pub(crate) fn with_room<T: Send + Sync + 'static>(value: T) -> Self {
+        // SAFETY: the node is new, has one frame count, and its cleared table has room.
+        unsafe {
+            let node = allocate(value, SMALL, 1);
+            let table = Table::of_unchecked(node);
+            table.clear();
+            table.insert(node, TypeId::of::<T>());
+            Self::adopt(Some(node))
+        }
+    }
+
+    /// Makes a frame from `with_room` a child of `parent`, with no allocation. Gives `parent` back
+    /// if the frame is shared, or `parent` has its type or too many others.
+    pub(crate) fn over(&mut self, parent: Self) -> Result<(), Self> {
+        let (Some(own), Some(table)) = (self.newest(), self.table()) else { return Err(parent) };
+        let is_alone = self.len() == 1 && own.header().frame_count.load(Acquire) == 1;
+        if !is_alone || parent.len() >= MOST_IN_SMALL || parent.contains(own.type_id()) {
+            return Err(parent);
+        }
+        // SAFETY: only a frame count lets anyone read the table, and `self` is the only one
+        // (invariant 4). With one value it is small, and owns neither a parent nor another value.
+        // It takes over the count of `parent`, which keeps each copied slot alive.
+        unsafe {
+            parent.copy_to(table);
+            table.insert(own.node(), own.type_id());
+            table.head().as_mut().parent = parent.into_node();
+        }
+        Ok(())
     }
 
     /// A frame of values that live elsewhere. Of two with one type, the first is kept.

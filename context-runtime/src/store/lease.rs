@@ -1,6 +1,6 @@
 //! How a frame is put on the thread, and taken off again.
 
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 use std::ops::Deref;
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
@@ -65,6 +65,16 @@ impl Lease {
         let frame = ManuallyDrop::new(unsafe { Frame::adopt(Some(node)) });
         drop(Self { frame, spare: BATCH }.make_current());
         Ok(())
+    }
+
+    /// Takes the frame out, and leaves the empty one.
+    #[inline]
+    pub(crate) fn take(&mut self) -> Frame {
+        if let (Some(node), spare @ 1..) = (self.frame.node(), mem::take(&mut self.spare)) {
+            // SAFETY: the lease no longer has these counts.
+            unsafe { give_back(node, spare) };
+        }
+        mem::take(&mut self.frame)
     }
 
     /// Makes this lease the thread's, and returns the one that was.

@@ -16,8 +16,8 @@
 //!    one node of a type, its own included unless that is a filler. It either owns a `Value` for
 //!    each of the others, or owns one parent `Frame` that keeps them all alive. With fewer than
 //!    `MOST_IN_SMALL` values it has `SMALL` slots.
-//! 4. Apart from its counts, a node does not change from when a `Frame` for it is handed out until
-//!    its frame count is zero. Its header and value never do.
+//! 4. Apart from its counts, a node does not change while it has a frame count that the writer does
+//!    not own. Its header and value never do.
 //! 5. Each thread owns one `Lease`. A lease on the empty frame has no spare counts. Nothing
 //!    borrows from the thread's lease: every read takes a count or a loan first, so a scope that
 //!    ends early, late or never can give a wrong answer but cannot free what is in use.

@@ -6,10 +6,10 @@ use std::mem::forget;
 use std::pin::pin;
 
 use context_runtime::__private::{
-    install, install_shared, isolate, Capture, Carried, Entry, Held, Inheriting, Isolated,
-    PlainEntry,
+    enter_snapshot, install, install_shared, isolate, EnterOnDrop, Entry, Inheritance, LeaveOnDrop,
+    Parameter, PlainEntry,
 };
-use context_runtime::{detached, scope, sync_scope, try_get, Snapshot};
+use context_runtime::{detached, scope, sync_scope, try_get, ContextExt, Snapshot};
 
 use crate::support::*;
 
@@ -23,17 +23,17 @@ fn contained(misuse: impl FnOnce(&Census) + Send) {
     assert_eq!(census.alive(), 0);
 }
 
-fn capture_of(value: Counted) -> Capture {
-    sync_scope(value, Capture::now)
+fn capture_of(value: Counted) -> Snapshot {
+    sync_scope(value, Snapshot::current)
 }
 
 #[test]
 fn guards_dropped_out_of_order_free_nothing_in_use() {
     contained(|census| {
-        let outer = capture_of(census.value(1)).enter();
-        let mut held = Held::new();
+        let outer = enter_snapshot(&capture_of(census.value(1)));
+        let mut held = Parameter::new();
         let first = held.optional::<Counted>().unwrap();
-        let inner = capture_of(census.value(2)).enter();
+        let inner = enter_snapshot(&capture_of(census.value(2)));
         let second = try_get::<Counted>().unwrap();
         drop(outer);
         drop(inner);
@@ -44,7 +44,7 @@ fn guards_dropped_out_of_order_free_nothing_in_use() {
 #[test]
 fn a_forgotten_guard_leaves_its_context_alive_until_the_enclosing_scope_ends() {
     contained(|census| {
-        forget(capture_of(census.value(1)).enter());
+        forget(enter_snapshot(&capture_of(census.value(1))));
         assert_eq!((counted::<0>(), census.alive()), (Some(1), 1));
     });
 }
@@ -52,7 +52,8 @@ fn a_forgotten_guard_leaves_its_context_alive_until_the_enclosing_scope_ends() {
 #[test]
 fn a_guard_can_outlive_the_scope_that_it_was_made_in() {
     contained(|census| {
-        let guard = sync_scope(census.value::<0>(1), || capture_of(census.value(2)).enter());
+        let guard =
+            sync_scope(census.value::<0>(1), || enter_snapshot(&capture_of(census.value(2))));
         assert_eq!(census.alive(), 1);
         drop(guard);
         assert_eq!(counted::<0>(), Some(1));
@@ -62,17 +63,16 @@ fn a_guard_can_outlive_the_scope_that_it_was_made_in() {
 #[test]
 fn guards_held_across_awaits_free_nothing_in_use() {
     async fn guarded(value: Counted) -> u32 {
-        let entry = pin!(PlainEntry::new(Inheriting));
-        let _restored = entry.enter();
-        install(value);
-        let mut held = Held::new();
+        let _scope = PlainEntry::open();
+        install(value, false);
+        let mut held = Parameter::new();
         let value = held.optional::<Counted>().unwrap();
         suspend().await;
         *value.id
     }
 
     contained(|census| {
-        let mut first = Box::pin(Carried::new(guarded(census.value(1))));
+        let mut first = Box::pin(guarded(census.value(1)).in_current_context());
         let mut second = Box::pin(scope(Tenant(2), guarded(census.value(2))));
         let mut cancelled = Box::pin(guarded(census.value(3)));
         assert!(poll_once(first.as_mut()).is_pending());
@@ -81,17 +81,6 @@ fn guards_held_across_awaits_free_nothing_in_use() {
         assert_eq!(finish(first), 1);
         drop(cancelled);
         assert_eq!(finish(second), 2);
-    });
-}
-
-#[test]
-fn an_entry_refuses_to_be_entered_twice() {
-    contained(|census| {
-        let mut entry = pin!(PlainEntry::new(Inheriting));
-        let _restored = entry.as_mut().enter();
-        install(census.value::<0>(1));
-        assert_eq!(panic_message(|| entry.as_mut().enter()), "a scope is entered only once");
-        assert_eq!(counted::<0>(), Some(1));
     });
 }
 
@@ -119,9 +108,9 @@ fn no_guard_can_be_sent_to_another_thread() {
         }
     }
 
-    assert!(Probe(Capture::now()).is_send());
-    assert!(!Probe(Capture::now().enter()).is_send());
-    assert!(!Probe(PlainEntry::new(Inheriting)).is_send());
+    assert!(Probe(Inheritance::now()).is_send());
+    assert!(!Probe(Inheritance::now().enter()).is_send());
+    assert!(!Probe(PlainEntry::open()).is_send());
 }
 
 /// Makes hidden calls at random, and keeps what they return to drop in a random order.
@@ -129,7 +118,7 @@ struct Fuzzer<'a> {
     random: fastrand::Rng,
     census: &'a Census,
     kept: Vec<Box<dyn Any>>,
-    captures: Vec<Capture>,
+    captures: Vec<Snapshot>,
 }
 
 impl Fuzzer<'_> {
@@ -142,32 +131,32 @@ impl Fuzzer<'_> {
     }
 
     fn step(&mut self, depth: u32) {
-        let capture = self.random.choice(&self.captures).cloned().unwrap_or_else(Capture::now);
-        match self.random.u8(..if depth < 3 { 15 } else { 12 }) {
-            0 => install(self.census.value::<0>(10)),
-            1 => install(self.census.value::<1>(11)),
-            2 => try_get::<Counted>().into_iter().for_each(install_shared::<Counted>),
-            3 => isolate::<()>(),
-            4 => self.captures.push(Capture::now()),
-            5 => self.kept.push(Box::new(capture.enter())),
-            6 => self.kept.push(Box::new(capture.enter_job())),
-            7 => self.kept.push(Box::new((Snapshot::current(), try_get::<Counted<1>>()))),
-            8 => {
-                let mut entry = Box::pin(match self.random.bool() {
-                    true => PlainEntry::new(Inheriting),
-                    false => PlainEntry::new(Isolated),
-                });
-                self.kept.push(Box::new(entry.as_mut().enter()));
-                self.kept.push(Box::new(entry));
+        let capture = self.random.choice(&self.captures).cloned().unwrap_or_else(Snapshot::current);
+        match self.random.u8(..if depth < 3 { 16 } else { 13 }) {
+            0 => install(self.census.value::<0>(10), false),
+            1 => install(self.census.value::<1>(11), true),
+            2 => {
+                try_get::<Counted>().into_iter().for_each(|it| install_shared::<Counted>(it, false))
             }
+            3 => isolate::<()>(),
+            4 => self.captures.push(Snapshot::current()),
+            5 => self.kept.push(Box::new(enter_snapshot(&capture))),
+            6 => self.kept.push(Box::new(capture.run(Inheritance::now).enter())),
+            7 => self.kept.push(Box::new((Snapshot::current(), try_get::<Counted<1>>()))),
+            8 => self.kept.push(Box::new(PlainEntry::open())),
             9 => {
                 let inner = self.take_any();
-                self.kept.push(Box::new(Carried::under(capture, inner)));
+                self.kept.push(Box::new(capture.bind(inner)));
             }
-            10 | 11 => drop(self.take_any()),
-            12 => sync_scope(self.census.value::<0>(10), || self.run(depth + 1)),
-            13 => finish(Carried::under(capture, async { self.run(depth + 1) })),
-            _ => finish(Entry::new(Isolated, async { self.run(depth + 1) })),
+            10 => {
+                let (context, inner) =
+                    (EnterOnDrop(capture.run(Inheritance::now)), self.take_any());
+                self.kept.push(Box::new((context, inner, LeaveOnDrop)));
+            }
+            11 | 12 => drop(self.take_any()),
+            13 => sync_scope(self.census.value::<0>(10), || self.run(depth + 1)),
+            14 => finish(capture.bind(async { self.run(depth + 1) })),
+            _ => finish(Entry::<_, true>::new(async { self.run(depth + 1) })),
         }
     }
 

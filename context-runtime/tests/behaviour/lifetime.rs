@@ -19,13 +19,12 @@ async fn carried_hold<T>(value: T, #[context] _tenant: Option<&Tenant>) {
 }
 
 /// One pending future of each kind of wrapper, all for tenant 1.
-fn wrappers(sightings: &Sightings) -> [Boxed; 5] {
+fn wrappers(sightings: &Sightings) -> [Boxed; 4] {
     [
         Box::pin(scope(Tenant(1), hold(sightings.on_drop()))),
         Box::pin(only_tenant(1).bind(hold(sightings.on_drop()))),
-        Box::pin(call_as(1, || carried_hold(sightings.on_drop()))),
         Box::pin(scope(Tenant(1), carried_hold(sightings.on_drop()))),
-        Box::pin(call_as(1, || add_user(sightings.on_drop()))),
+        Box::pin(scope(Tenant(1), add_user(sightings.on_drop()))),
     ]
 }
 
@@ -76,7 +75,7 @@ async fn a_long_lived_worker_does_not_keep_the_request_that_started_it() {
         let workers = [
             tokio::spawn(isolated_worker(first)),
             spawn(isolated_worker(second)),
-            detached(|| tokio::spawn(hold(()))),
+            tokio::spawn(detached(Snapshot::current).bind(hold(()))),
             tokio::spawn(Snapshot::empty().bind(hold(()))),
         ];
         assert_eq!((started.await, also_started.await), (Ok(None), Ok(None)));
@@ -92,7 +91,7 @@ async fn a_long_lived_worker_does_not_keep_the_request_that_started_it() {
 #[tokio::test]
 async fn an_inheriting_task_keeps_the_value_until_it_ends() {
     let census = Census::default();
-    let task = sync_scope(census.value::<0>(1), || spawn(hold(())));
+    let task = sync_scope(census.value::<0>(1), || Some(spawn(hold(())))).unwrap();
     sleep().await;
     assert_eq!(census.alive(), 1);
     task.abort();

@@ -1,6 +1,5 @@
 //! What code sees, and when values are freed. One binary, so that checkers build it once.
 
-mod covering;
 mod deadlines;
 mod envelopes;
 mod hidden_items;
@@ -11,6 +10,7 @@ mod owned;
 mod python;
 mod races;
 mod reentry;
+mod rule;
 mod spawning;
 mod support;
 mod tokio_task_local;

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 
 use context_runtime::{
-    context, detached, entry_context, scope, set_default, sync_scope, try_get, with_context,
-    ContextExt, Snapshot,
+    context, detached, entry_context, in_current_context, scope, set_default, sync_scope, try_get,
+    with_context, Snapshot,
 };
 use futures_util::future::join;
 
@@ -34,10 +34,10 @@ async fn nothing_is_left_after_awaiting_a_scope() {
 }
 
 #[tokio::test]
-async fn an_async_function_called_detached_sees_nothing_even_after_suspending() {
+async fn an_async_function_bound_to_no_context_sees_nothing_even_after_suspending() {
     let request = await_as(1, async {
-        let carried = detached(carried_tenant).await;
-        let bound = detached(|| plain_tenant().in_current_context()).await;
+        let carried = Snapshot::empty().bind(carried_tenant()).await;
+        let bound = detached(Snapshot::current).bind(plain_tenant()).await;
         (carried, bound, tenant())
     });
     assert_eq!(request.await, (None, None, Some(1)));
@@ -134,10 +134,10 @@ fn a_snapshot_replays_its_value_under_another() {
 }
 
 #[test]
-fn a_carried_closure_passes_arguments_and_result_through() {
+fn a_bound_closure_passes_arguments_and_result_through() {
     #[with_context]
     fn labeller(#[context] _tenant: &Tenant) -> impl Fn(&str, u8) -> String {
-        |name, count| format!("{name} x{count} for {}", context!(Tenant).0)
+        in_current_context!(|name, count| format!("{name} x{count} for {}", context!(Tenant).0))
     }
 
     #[entry_context(init = Tenant(1))]

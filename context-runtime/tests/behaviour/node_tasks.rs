@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use context_runtime::{context, entry_context, with_context, Envelope};
+use context_runtime::{context, entry_context, in_current_context, with_context, Envelope};
 use futures_util::future::join_all;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
@@ -52,10 +52,10 @@ async fn a_timer_keeps_the_value_after_its_scope_has_panicked() {
 }
 
 #[test]
-fn a_completion_callback_sees_where_it_was_registered() {
+fn a_bound_completion_callback_sees_where_it_was_registered() {
     #[entry_context(init = Tenant(1))]
     fn register(on_end: &mut Vec<Box<dyn FnOnce()>>, sightings: Sightings) {
-        on_end.push(Box::new(move || sightings.record()));
+        on_end.push(Box::new(in_current_context!(move || sightings.record())));
     }
 
     let (mut on_end, sightings) = (Vec::new(), Sightings::default());
@@ -91,8 +91,9 @@ impl Connection {
     #[with_context]
     async fn echo(&self, chunks: Vec<u32>, #[context] _tenant: &Tenant) -> Vec<(u32, u32)> {
         let (events, mut received) = mpsc::unbounded_channel();
-        let handler: Handler =
-            Box::new(move |chunk| events.send((chunk, context!(Tenant).0)).unwrap());
+        let handler: Handler = Box::new(in_current_context!(move |chunk| events
+            .send((chunk, context!(Tenant).0))
+            .unwrap()));
         self.0.send((chunks, handler)).unwrap();
         let mut seen = Vec::new();
         while let Some(event) = received.recv().await {

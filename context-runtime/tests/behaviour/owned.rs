@@ -106,7 +106,7 @@ fn a_waiter_that_is_never_polled_again_keeps_nothing() {
         let mut waiter = Box::pin(async move { owned.lock().await.is_ok() });
         assert!(poll_once(waiter.as_mut()).is_pending());
         drop(guard);
-        waiter
+        Some(waiter)
     });
     assert_eq!(census.alive(), 0);
 }

@@ -51,7 +51,10 @@ fn entries_from_one_request_run_on_several_threads() {
         (carried_tenant().await, counted::<0>())
     }
 
-    race(worker, |worker| assert_eq!(finish(worker), (Some(10), None)));
+    race(
+        || Some(context_runtime::ContextExt::in_current_context(worker())),
+        |worker| assert_eq!(finish(worker.unwrap()), (Some(10), None)),
+    );
 }
 
 #[test]

@@ -48,13 +48,13 @@ fn scopes_open_in_the_destructor_of_a_value() {
 
 #[test]
 fn scopes_open_in_the_destructor_of_a_value_that_an_entry_is_shadowing() {
-    #[entry_context(init: Box<dyn Send + Sync> = Box::new(()), init = Tenant(1))]
-    async fn shadow() -> Option<u32> {
+    #[entry_context(init: Box<dyn Send + Sync> = first, init: Box<dyn Send + Sync> = Box::new(()), init = Tenant(1))]
+    async fn shadow(first: Box<dyn Send + Sync>) -> Option<u32> {
         tenant()
     }
 
     let sightings = Sightings::default();
-    assert_eq!(finish(sync_scope(opens_scopes_on_drop(&sightings), shadow)), Some(1));
+    assert_eq!(finish(shadow(opens_scopes_on_drop(&sightings))), Some(1));
     assert_eq!(sightings.take(), OPENED);
 }
 
@@ -92,7 +92,7 @@ fn scopes_open_and_captures_drop_while_a_thread_exits() {
     // One is first used before the library's own thread-local and one after, to get both orders.
     let exiting = thread::spawn(move || {
         EARLY.with_borrow_mut(|kept| kept.push(early));
-        let captures = sync_scope(value, || (carried_tenant(), try_get::<Counted>()));
+        let captures = sync_scope(value, || (Snapshot::current(), try_get::<Counted>()));
         LATE.with_borrow_mut(|kept| kept.extend([late as Box<dyn Send>, Box::new(captures)]));
     });
     exiting.join().unwrap();
@@ -107,18 +107,4 @@ fn of_threads_that_race_to_set_a_default_exactly_one_wins() {
         .collect();
     let winners: Vec<u32> = racers.into_iter().filter_map(|racer| racer.join().unwrap()).collect();
     assert_eq!(winners, [try_get::<Winner>().unwrap().0]);
-}
-
-#[test]
-fn a_global_entry_shares_its_value_and_nothing_else() {
-    struct Settings(u32);
-
-    #[entry_context(global, init = Settings(id))]
-    fn start(id: u32) -> u32 {
-        try_get::<Settings>().unwrap().0
-    }
-
-    let census = Census::default();
-    assert_eq!(sync_scope(census.value::<0>(1), || [start(1), start(2)]), [1, 2]);
-    assert_eq!((on_a_new_thread(|| try_get::<Settings>().unwrap().0), census.alive()), (1, 0));
 }

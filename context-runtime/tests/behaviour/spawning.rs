@@ -4,7 +4,8 @@ use std::future::Future;
 use std::thread;
 
 use context_runtime::{
-    context, entry_context, scope, spawn, spawn_blocking, with_context, Snapshot,
+    context, entry_context, in_current_context, scope, spawn, spawn_blocking, with_context,
+    Snapshot,
 };
 use rayon::prelude::*;
 use tokio::runtime::Builder;
@@ -30,9 +31,10 @@ async fn a_spawned_task_inherits_however_it_is_written() {
 }
 
 #[tokio::test]
-async fn a_spawned_entry_adds_to_the_context_of_its_call() {
-    let task = only_tenant(1).with(User("ada")).run(|| await_as(2, async { (tenant(), user()) }));
-    assert_eq!(tokio::spawn(task).await.unwrap(), (Some(2), Some("ada")));
+async fn a_spawned_entry_adds_to_what_its_task_inherited() {
+    let task = || await_as(2, async { (tenant(), user()) });
+    let seen = scope(User("ada"), async { [spawn(task()).await, tokio::spawn(task()).await] });
+    assert_eq!(seen.await.map(Result::unwrap), [(Some(2), Some("ada")), (Some(2), None)]);
 }
 
 #[test]
@@ -50,7 +52,7 @@ fn blocking_work_inherits_and_leaves_the_pool_thread_clean() {
 }
 
 #[tokio::test]
-async fn an_upgrade_callback_sees_its_request_on_the_librarys_task() {
+async fn a_bound_upgrade_callback_sees_its_request_on_the_librarys_task() {
     fn on_upgrade<F: Future<Output = u32> + Send>(
         callback: impl FnOnce(u32) -> F + Send + 'static,
     ) -> JoinHandle<u32> {
@@ -59,17 +61,17 @@ async fn an_upgrade_callback_sees_its_request_on_the_librarys_task() {
 
     #[entry_context(init = Tenant(1))]
     fn request() -> JoinHandle<u32> {
-        on_upgrade(|socket| async move {
+        on_upgrade(in_current_context!(|socket| async move {
             sleep().await;
             socket + context!(Tenant).0
-        })
+        }))
     }
 
     assert_eq!(request().await.unwrap(), 101);
 }
 
 #[tokio::test]
-async fn a_task_is_not_covered_by_a_scope_that_drives_its_executor() {
+async fn a_task_takes_nothing_from_a_scope_that_drives_its_executor() {
     #[entry_context(init = Tenant(1))]
     async fn request() -> [Option<u32>; 2] {
         let tasks = LocalSet::new();

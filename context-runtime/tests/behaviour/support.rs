@@ -34,7 +34,7 @@ pub async fn plain_tenant() -> Option<u32> {
     tenant()
 }
 
-/// Remembers where it was called.
+/// Reads once as a parameter, and again after a suspension.
 #[with_context]
 pub async fn carried_tenant(#[context] at_start: Option<&Tenant>) -> Option<u32> {
     suspend().await;

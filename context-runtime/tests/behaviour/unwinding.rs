@@ -45,7 +45,7 @@ async fn carried<F: std::future::Future>(work: F, #[context] _tenant: Option<&Te
 fn a_panic_in_a_poll_restores_the_thread() {
     let boom = || async { fail("boom") };
     assert_unwinds_cleanly(|census| finish(scope(census.value::<0>(1), await_as(1, boom()))));
-    assert_unwinds_cleanly(|census| finish(sync_scope(census.value::<0>(1), || carried(boom()))));
+    assert_unwinds_cleanly(|census| finish(scope(census.value::<0>(1), carried(boom()))));
     assert_unwinds_cleanly(|census| finish(only_tenant(1).with(census.value::<0>(1)).bind(boom())));
 }
 
@@ -83,7 +83,6 @@ fn a_panic_while_dropping_a_future_restores_the_thread() {
     assert_unwinds_cleanly(|census| drop(scope(census.value::<0>(1), bomb(census))));
     assert_unwinds_cleanly(|census| drop(only_tenant(1).bind(bomb(census))));
     assert_unwinds_cleanly(|census| drop(await_as(1, bomb(census))));
-    assert_unwinds_cleanly(|census| drop(call_as(1, || carried(bomb(census)))));
 }
 
 #[test]
@@ -98,17 +97,16 @@ fn a_value_that_panics_on_drop_does_not_leak_its_neighbours() {
         drop(add_two(Snapshot::empty(), census).with(Bomb::new(census, true)));
     });
     assert_unwinds_cleanly(|census| sync_scope(Bomb::new(census, true), || ()));
-    assert_unwinds_cleanly(|census| drop(sync_scope(Bomb::new(census, true), carried_tenant)));
+    assert_unwinds_cleanly(|census| drop(sync_scope(Bomb::new(census, true), Snapshot::current)));
 }
 
 #[test]
 fn a_shadowed_value_that_panics_on_drop_does_not_leak_its_successor() {
-    #[entry_context(init = next)]
-    async fn shadow(next: Bomb) {}
+    #[entry_context(init = first, init = next)]
+    async fn shadow(first: Bomb, next: Bomb) {}
 
     assert_unwinds_cleanly(|census| {
-        let entry = sync_scope(Bomb::new(census, true), || shadow(Bomb::new(census, false)));
-        finish(entry);
+        finish(shadow(Bomb::new(census, true), Bomb::new(census, false)))
     });
 }
 
@@ -118,7 +116,6 @@ fn a_hidden_value_that_panics_on_drop_does_not_leak_what_an_isolate_entry_keeps(
     async fn worker(kept: Counted) {}
 
     assert_unwinds_cleanly(|census| {
-        let entry = sync_scope(Bomb::new(census, true), || worker(census.value(1)));
-        finish(entry);
+        finish(scope(Bomb::new(census, true), worker(census.value(1))));
     });
 }

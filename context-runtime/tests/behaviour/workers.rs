@@ -4,8 +4,8 @@ use std::sync::mpsc;
 use std::thread;
 
 use context_runtime::{
-    context, detached, entry_context, scope, sync_scope, with_context, ContextExt, Envelope,
-    Snapshot,
+    context, detached, entry_context, in_current_context, scope, sync_scope, with_context,
+    ContextExt, Envelope, Snapshot,
 };
 use futures_util::{sink, stream, FutureExt, SinkExt, Stream, StreamExt};
 
@@ -40,7 +40,7 @@ async fn a_snapshot_in_the_request_is_reinstalled_beneath_a_layer_that_spawns() 
 fn queued_work_runs_as_its_submitter_whoever_frees_the_resource() {
     #[entry_context(init = Tenant(2))]
     fn enqueue() -> Box<dyn FnOnce() -> u32> {
-        Box::new(|| context!(Tenant).0)
+        Box::new(in_current_context!(|| context!(Tenant).0))
     }
 
     let (closure, envelope) = (enqueue(), call_as(3, || Envelope::new(())));
@@ -77,7 +77,7 @@ fn a_bound_stream_keeps_its_context_and_its_size_hint() {
 }
 
 #[test]
-fn a_stream_from_annotated_code_sees_its_creator_whoever_advances_it() {
+fn a_stream_that_an_entry_returns_sees_that_entry_whoever_advances_it() {
     #[entry_context(init = Tenant(1))]
     fn generate() -> impl Stream<Item = u32> {
         stream::iter(0..2).then(|_| async { context!(Tenant).0 })

@@ -3,7 +3,6 @@
 //! | Variable | Meaning |
 //! |---|---|
 //! | `TWINS_SEEDS=0..500` | The seeds, as ranges or numbers with commas between them |
-//! | `TWINS_SKIP=7,12` | Seeds to leave out, since one that does not compile hides all the others |
 //! | `TWINS_PLAIN=1` | Leaves every attribute off, which tells a fault here from one in the macros |
 
 #[macro_use]
@@ -19,8 +18,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::{env, fs};
 
-/// Without two whose closures the attribute refuses, with an error from `docs/errors.md`.
-const DEFAULT_SEEDS: &str = "0..30,31..67,68..102";
+const DEFAULT_SEEDS: &str = "0..100";
 
 fn setting(name: &str) -> Option<String> {
     println!("cargo::rerun-if-env-changed={name}");
@@ -55,9 +53,8 @@ fn write_family(family: &str, seeds: &[u64], annotate: bool, program: fn(u64, bo
 
 fn main() {
     let wanted = seeds(setting("TWINS_SEEDS").as_deref().unwrap_or(DEFAULT_SEEDS));
-    let skipped = setting("TWINS_SKIP").as_deref().map(seeds).unwrap_or_default();
-    let seeds: Vec<u64> = wanted.difference(&skipped).copied().collect();
-    assert!(!seeds.is_empty(), "no seed is left to test");
+    let seeds: Vec<u64> = wanted.into_iter().collect();
+    assert!(!seeds.is_empty(), "there is no seed to test");
     let annotate = setting("TWINS_PLAIN").is_none_or(|value| value == "0");
     write_family("bodies", &seeds, annotate, bodies::program);
     write_family("callees", &seeds, annotate, callees::program);

@@ -8,8 +8,6 @@ macro_rules! names {
 
 /// Names that an attribute might read something into.
 pub const LIBRARY_NAMES: &[&str] = with_library_names!(names! {});
-/// Those that no pool uses.
-pub const NEUTRAL_NAMES: &[&str] = &["map", "parse", "run"];
 
 pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())].clone()
@@ -24,22 +22,21 @@ pub struct Spelling {
     /// The `use` that it needs, if any.
     pub import: String,
     pub path: &'static str,
-    pub is_renamed: bool,
 }
 
 /// Names a function by its whole path, through its module, imported, or as one of `aliases`.
 pub fn spell(rng: &mut Rng, whole: &'static str, aliases: &[&'static str]) -> Spelling {
     let (module, name) = whole.rsplit_once("::").unwrap();
-    let (import, path, is_renamed) = match (rng.u32(..4), module.rfind("::")) {
-        (0, Some(at)) => (format!("use {module};\n"), &whole[at + "::".len()..], false),
-        (0 | 1, _) => (String::new(), whole, false),
-        (2, _) => (format!("use {whole};\n"), name, false),
+    let (import, path) = match (rng.u32(..4), module.rfind("::")) {
+        (0, Some(at)) => (format!("use {module};\n"), &whole[at + "::".len()..]),
+        (0 | 1, _) => (String::new(), whole),
+        (2, _) => (format!("use {whole};\n"), name),
         _ => {
             let alias = pick(rng, aliases);
-            (format!("use {whole} as {alias};\n"), alias, alias != name)
+            (format!("use {whole} as {alias};\n"), alias)
         }
     };
-    Spelling { import, path, is_renamed }
+    Spelling { import, path }
 }
 
 /// Indents by braces, so that a failing program can be read.

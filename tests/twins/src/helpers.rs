@@ -72,7 +72,7 @@ impl<W: Fn(u8) + Send> ForeignMap<W> {
 type Job<'a> = Box<dyn FnOnce() + Send + 'a>;
 type Task<'a> = std::pin::Pin<Box<dyn Future<Output = ()> + Send + 'a>>;
 
-pub(crate) fn on_thread(job: Job<'_>) {
+fn on_thread(job: Job<'_>) {
     thread::scope(|scope| scope.spawn(job).join().unwrap());
 }
 
@@ -95,6 +95,5 @@ fn on_foreign_runtime(task: Task<'_>) {
     async fn foreign(task: impl Future<Output = ()>) {
         task.await;
     }
-    // Made on the new thread, or it would be a scope beside the work, and would win over it.
-    on_runtime(Box::pin(async { foreign(task).await }));
+    on_runtime(Box::pin(foreign(task)));
 }

@@ -17,19 +17,11 @@ pub enum Owner {
     Scope(u32),
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Promise {
-    Sees(Owner),
-    /// For work that has no attribute, given to a callee that no attribute can know.
-    SeesOrMisses(Owner),
-}
-
-impl Promise {
-    pub fn is_kept(self, request: u32, seen: Option<u32>) -> bool {
+impl Owner {
+    pub fn tenant(self, request: u32) -> u32 {
         match self {
-            Self::SeesOrMisses(owner) => seen.is_none() || Self::Sees(owner).is_kept(request, seen),
-            Self::Sees(Owner::Request) => seen == Some(request),
-            Self::Sees(Owner::Scope(tenant)) => seen == Some(tenant),
+            Self::Request => request,
+            Self::Scope(tenant) => tenant,
         }
     }
 }

@@ -29,5 +29,5 @@ macro_rules! entry {
 }
 
 entries!(inline_job_entries, [] work: FnOnce(), work());
-entries!(threaded_job_entries, [] work: FnOnce(), crate::helpers::on_thread(Box::new(work)));
+entries!(threaded_job_entries, [] work: FnOnce(), std::thread::scope(|threads| threads.spawn(work).join().unwrap()));
 entries!(task_entries, [async] work: Future<Output = ()>, work.await);

@@ -2,13 +2,13 @@
 
 use std::pin::Pin;
 
-use context_twins::reads::{Promise, Read, recorded};
+use context_twins::reads::{Owner, Read, recorded};
 use context_twins::{Failure, assert_none_failed};
 use tokio::runtime::{Builder, Runtime};
 
 struct Program {
     /// By the number of the read.
-    promises: &'static [Promise],
+    promises: &'static [Owner],
     request: fn(u32) -> Pin<Box<dyn Future<Output = ()>>>,
 }
 
@@ -19,8 +19,8 @@ mod generated {
     use std::sync::LazyLock;
     use std::thread;
 
-    use context_runtime::{entry_context, with_context};
-    use context_twins::reads::{Owner::*, Promise::*};
+    use context_runtime::{ContextExt, entry_context, with_context};
+    use context_twins::reads::Owner::*;
     use context_twins::{Tenant, helpers::*, reads::*, wrappers::*};
     use futures_util::future::{BoxFuture, FutureExt};
     use rayon::prelude::*;
@@ -57,7 +57,7 @@ fn fault(program: &Program, runtime: &Runtime) -> Option<String> {
         }
         reads.into_iter().find_map(|Read { number, tenant }| {
             let promise = program.promises[number];
-            (generated::ANNOTATED && !promise.is_kept(request, tenant)).then(|| {
+            (generated::ANNOTATED && tenant != Some(promise.tenant(request))).then(|| {
                 format!("in request {request}, read {number} saw {tenant:?}, against {promise:?}")
             })
         })
@@ -65,7 +65,7 @@ fn fault(program: &Program, runtime: &Runtime) -> Option<String> {
 }
 
 #[test]
-fn annotated_code_reads_its_own_tenant_and_nothing_reads_another() {
+fn work_that_inherits_or_is_bound_reads_its_own_tenant() {
     pool().build_global().unwrap();
     let runtimes = [
         Builder::new_current_thread().build().unwrap(),

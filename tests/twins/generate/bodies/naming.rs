@@ -9,10 +9,7 @@ impl Writer {
     pub(super) fn disguised(&mut self, function: &str, arguments: &str) -> String {
         let name = if self.one_in(3) { "spawn" } else { self.pick(LIBRARY_NAMES) };
         let import = format!("use context_twins::{function} as {name};");
-        // Under a path that is known for a thread's `spawn`, a lone closure must be an `FnOnce`.
-        let wants_more = ["callers::call_mut", "callers::call"].contains(&function)
-            || function.ends_with("_async");
-        if self.rng.bool() || (wants_more && name.starts_with("spawn")) {
+        if self.rng.bool() {
             return format!("{{\n{import}\n{name}({arguments})\n}}");
         }
         // tokio's own `spawn` is not asked what it expects.

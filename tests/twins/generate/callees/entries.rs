@@ -1,6 +1,6 @@
 //! Entries inside the request, with work in the places that are not a function's body.
 
-use super::{Promise, Writer};
+use super::Writer;
 use crate::text::{keyword, pick};
 
 impl Writer {
@@ -18,7 +18,7 @@ impl Writer {
     /// A returned future keeps the entry's tenant however its type is spelled.
     pub(super) fn entry_returning_future(&mut self, can_await: bool) -> String {
         let tenant = self.new_tenant();
-        let read = self.within(Some(tenant), |writer| writer.read(Promise::Sees));
+        let read = self.within(Some(tenant), Writer::read);
         let (output, body) = pick(
             &mut self.rng,
             &[

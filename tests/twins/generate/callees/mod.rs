@@ -1,7 +1,7 @@
 //! Writes a request that gives nested work to spawners, pools, adapters and wrappers.
 //!
 //! Each read has a number, and runs once. `own(..)` is a read by annotated code, and `stray(..)`
-//! one by work that has no attribute. Only what `docs/proof.md` promises is written.
+//! one by work that has no attribute. Work that would not inherit is bound, as the manual says.
 
 mod entries;
 mod runners;
@@ -13,19 +13,12 @@ use crate::text::keyword;
 
 const DEEPEST: usize = 4;
 
-/// What the test asks of a read, named as in `src/reads.rs`.
-#[derive(Clone, Copy, Debug)]
-enum Promise {
-    Sees,
-    SeesOrMisses,
-}
-
 struct Writer {
     rng: Rng,
     annotate: bool,
     /// The functions that the body names.
     items: String,
-    /// The source of each read's promise, by the read's number.
+    /// Whose tenant each read must see, by the read's number.
     promises: Vec<String>,
     /// The tenant of the innermost scope around this code, unless that is the request itself.
     scope: Option<u32>,
@@ -34,9 +27,9 @@ struct Writer {
 }
 
 impl Writer {
-    fn read(&mut self, promise: Promise) -> usize {
+    fn read(&mut self) -> usize {
         let owner = self.scope.map_or_else(|| "Request".to_owned(), |it| format!("Scope({it})"));
-        self.promises.push(format!("{promise:?}({owner})"));
+        self.promises.push(owner);
         self.promises.len() - 1
     }
 
@@ -82,7 +75,7 @@ impl Writer {
         if can_await && self.rng.bool() {
             source += "yield_now().await;\n";
         }
-        source + &format!("own({});\n", self.read(Promise::Sees))
+        source + &format!("own({});\n", self.read())
     }
 }
 

@@ -1,52 +1,39 @@
 //! The callees that run work, and the ways to name them.
 
 use super::Writer;
-use crate::text::{LIBRARY_NAMES, NEUTRAL_NAMES, pick, spell};
-
-/// What a callee shows to work that no attribute has touched.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Strays {
-    /// It is a library's spawner under its own name, or it runs the work in place.
-    Inherit,
-    MayMiss,
-    /// Its thread may be inside any scope, so such work is promised nothing.
-    SeeAnything,
-}
+use crate::text::{LIBRARY_NAMES, pick, spell};
 
 pub struct Runner {
     /// Statements, with `WORK` where the closure or future goes.
     pub source: String,
     /// The parameters of the closure that it takes.
     pub parameters: &'static str,
-    /// Whether it is called `spawn..`, which carries a function that is passed by name to an idle
-    /// thread.
-    pub is_named_spawn: bool,
     pub needs_static: bool,
     pub needs_fn: bool,
-    pub strays: Strays,
+    /// Whether work sees the context without being bound: it is spawned, or runs in place.
+    pub inherits: bool,
     /// The tenant that it installs around the work.
     pub installs: Option<u32>,
 }
 
 impl Runner {
-    fn new(source: impl Into<String>, strays: Strays) -> Runner {
+    fn new(source: impl Into<String>, inherits: bool) -> Runner {
         Runner {
             source: source.into(),
             parameters: "",
-            is_named_spawn: false,
             needs_static: false,
             needs_fn: false,
-            strays,
+            inherits,
             installs: None,
         }
     }
 
     fn spawner(source: impl Into<String>) -> Runner {
-        Runner { is_named_spawn: true, needs_static: true, ..Runner::new(source, Strays::Inherit) }
+        Runner { needs_static: true, ..Runner::new(source, true) }
     }
 
-    fn adapter(source: impl Into<String>) -> Runner {
-        Runner { parameters: "_: u8", needs_fn: true, ..Runner::new(source, Strays::SeeAnything) }
+    fn adapter(source: impl Into<String>, inherits: bool) -> Runner {
+        Runner { parameters: "_: u8", needs_fn: true, ..Runner::new(source, inherits) }
     }
 }
 
@@ -58,9 +45,9 @@ impl Writer {
             4 if can_await => {
                 self.library_spawner("tokio::task::spawn_blocking", ".await.unwrap()")
             }
-            4 | 5 => self.helper("threaded_jobs", Strays::MayMiss, ""),
-            6 => self.helper("inline_jobs", Strays::Inherit, ""),
-            7 | 8 => self.helper("foreign_jobs", Strays::SeeAnything, ""),
+            4 | 5 => self.helper("threaded_jobs", |name| name.starts_with("spawn"), ""),
+            6 => self.helper("inline_jobs", |_| true, ""),
+            7 | 8 => self.helper("foreign_jobs", |_| false, ""),
             9..12 => self.pool(),
             12..15 => self.adapter(),
             15 => self.library_wrapper("context_runtime::sync_scope", ""),
@@ -84,23 +71,25 @@ impl Writer {
                     "let handle = Handle::current();\n{call}WORK).await.unwrap();"
                 ))
             }
-            6 => self.helper("inline_tasks", Strays::Inherit, ".await"),
+            6 => self.helper("inline_tasks", |_| true, ".await"),
             7 => self.library_wrapper("context_runtime::scope", ".await"),
             8 | 9 => self.wrapper(&["task_entries"], ".await"),
-            10 => self.helper("threaded_tasks", Strays::MayMiss, ""),
-            _ => self.helper("foreign_tasks", Strays::SeeAnything, ""),
+            10 => self.helper("threaded_tasks", |name| name.starts_with("spawn"), ""),
+            _ => self.helper("foreign_tasks", |_| false, ""),
         }
     }
 
     fn library_spawner(&mut self, path: &'static str, end: &str) -> Runner {
         let callee = spell(&mut self.rng, path, LIBRARY_NAMES);
-        let strays = if callee.is_renamed { Strays::MayMiss } else { Strays::Inherit };
         let source = format!("{}{}(WORK){end};", callee.import, callee.path);
-        Runner { is_named_spawn: !callee.is_renamed, strays, ..Runner::spawner(source) }
+        Runner {
+            inherits: callee.path.rsplit("::").next().is_some_and(|name| name.starts_with("spawn")),
+            ..Runner::spawner(source)
+        }
     }
 
     fn pool(&mut self) -> Runner {
-        let any = |source: &str| Runner::new(source, Strays::SeeAnything);
+        let any = |source: &str| Runner::new(source, true);
         match self.rng.u32(..5) {
             0 => any("RAYON.install(WORK);"),
             1 => any("thread::scope(|threads| { threads.spawn(WORK); });"),
@@ -109,16 +98,20 @@ impl Writer {
                 ..any("rayon::scope(|jobs| jobs.spawn(WORK));")
             },
             // Two items, since rayon runs a single one on the caller's thread.
-            3 => Runner::adapter("(0..2_u8).into_par_iter().filter(|it| *it == 1).for_each(WORK);"),
+            3 => Runner::adapter(
+                "(0..2_u8).into_par_iter().filter(|it| *it == 1).for_each(WORK);",
+                true,
+            ),
             _ => {
                 let callee = spell(&mut self.rng, "rayon::join", LIBRARY_NAMES);
-                any(&format!("{}{}(|| (), WORK);", callee.import, callee.path))
+                let source = format!("{}{}(|| (), WORK);", callee.import, callee.path);
+                Runner::new(source, callee.path.ends_with("rayon::join"))
             }
         }
     }
 
     fn adapter(&mut self) -> Runner {
-        Runner::adapter(pick(
+        let source = pick(
             &mut self.rng,
             &[
                 "Some(0).map(WORK);",
@@ -129,7 +122,8 @@ impl Writer {
                 "ForeignItems.iter().for_each(WORK);",
                 "ForeignItems.iter().map(WORK).count();",
             ],
-        ))
+        );
+        Runner::adapter(source, !source.contains("oreign"))
     }
 
     /// One of the user's own, as a function or as a method.
@@ -144,22 +138,21 @@ impl Writer {
         (source, name)
     }
 
-    fn helper(&mut self, module: &str, strays: Strays, end: &str) -> Runner {
+    fn helper(&mut self, module: &str, inherits: fn(&str) -> bool, end: &str) -> Runner {
         let (call, name) = self.call_in(module, "WORK");
-        Runner { is_named_spawn: name == "spawn", ..Runner::new(format!("{call}{end};"), strays) }
+        Runner::new(format!("{call}{end};"), inherits(name))
     }
 
-    /// An entry wins over the work that it is handed, whatever its name.
+    /// An entry is the scope of the work that it runs, whatever its name.
     fn wrapper(&mut self, modules: &[&str], end: &str) -> Runner {
         let (module, tenant) = (pick(&mut self.rng, modules), self.new_tenant());
         let (call, _) = self.call_in(module, &format!("{tenant}, WORK"));
-        Runner { installs: Some(tenant), ..Runner::new(format!("{call}{end};"), Strays::Inherit) }
+        Runner { installs: Some(tenant), ..Runner::new(format!("{call}{end};"), true) }
     }
 
-    /// These are not entries, so under a pool's name they might lose to the work's own context.
     fn library_wrapper(&mut self, path: &'static str, end: &str) -> Runner {
-        let (callee, tenant) = (spell(&mut self.rng, path, NEUTRAL_NAMES), self.new_tenant());
+        let (callee, tenant) = (spell(&mut self.rng, path, LIBRARY_NAMES), self.new_tenant());
         let source = format!("{}{}(Tenant({tenant}), WORK){end};", callee.import, callee.path);
-        Runner { installs: Some(tenant), ..Runner::new(source, Strays::Inherit) }
+        Runner { installs: Some(tenant), ..Runner::new(source, true) }
     }
 }

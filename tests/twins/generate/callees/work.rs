@@ -1,7 +1,7 @@
 //! The closures, futures and functions that are given to a runner.
 
-use super::runners::{Runner, Strays};
-use super::{Promise, Writer};
+use super::Writer;
+use super::runners::Runner;
 use crate::text::{keyword, pick};
 
 struct Work {
@@ -19,32 +19,34 @@ impl Work {
 impl Writer {
     pub(super) fn job(&mut self, can_await: bool) -> String {
         let runner = self.job_runner(can_await);
-        let work = self.within(runner.installs, |writer| {
-            match (writer.rng.u32(..5), stray_promise(&runner)) {
-                (0 | 1, Some(_)) if runner.is_named_spawn => Work::alone(writer.own_function("")),
-                (2, Some(promise)) => {
-                    let read = writer.read(promise);
-                    writer.items += &format!("fn plain{read}() {{ stray({read}) }}\n");
-                    Work::alone(format!("plain{read}"))
-                }
-                _ => writer.literal(&runner, false),
+        let can_be_named = runner.inherits && runner.parameters.is_empty();
+        let mut work = self.within(runner.installs, |writer| match writer.rng.u32(..5) {
+            0 | 1 if can_be_named => Work::alone(writer.own_function("")),
+            2 if can_be_named => {
+                let read = writer.read();
+                writer.items += &format!("fn plain{read}() {{ stray({read}) }}\n");
+                Work::alone(format!("plain{read}"))
             }
+            _ => writer.literal(&runner, false),
         });
+        if !runner.inherits {
+            work.source = format!("context_runtime::in_current_context!({})", work.source);
+        }
         self.give(&runner, work)
     }
 
     pub(super) fn task(&mut self, can_await: bool) -> String {
         let runner = self.task_runner(can_await);
-        let Work { setup, source } = self.within(runner.installs, |writer| {
-            match (writer.rng.u32(..5), stray_promise(&runner)) {
-                (0, _) => Work::alone(writer.own_function("async ") + "()"),
-                (1 | 2, Some(promise)) => {
+        let Work { setup, source } =
+            self.within(runner.installs, |writer| match writer.rng.u32(..5) {
+                0 => Work::alone(writer.own_function("async ") + "()"),
+                1 | 2 => {
                     let name = pick(&mut writer.rng, &["parse", "decode", "collect"]);
-                    Work::alone(format!("plain::{name}({})", writer.read(promise)))
+                    Work::alone(format!("plain::{name}({})", writer.read()))
                 }
                 _ => writer.literal(&runner, true),
-            }
-        });
+            });
+        let source = source + keyword(!runner.inherits, ".in_current_context()");
         let source = match self.rng.u32(..4) {
             0 => format!("{source}.boxed()"),
             1 => format!("Box::pin({source})"),
@@ -57,7 +59,7 @@ impl Writer {
     fn literal(&mut self, runner: &Runner, is_async: bool) -> Work {
         let uses = ["", "", "label.len();\n", keyword(!runner.needs_fn, "drop(label);\n")];
         let used = pick(&mut self.rng, &uses);
-        let capture = keyword(runner.needs_static || self.rng.bool(), "move ");
+        let capture = keyword(runner.needs_static || !runner.inherits || self.rng.bool(), "move ");
         let head = if is_async {
             format!("async {capture}")
         } else {
@@ -71,7 +73,7 @@ impl Writer {
 
     /// Declares an annotated function that makes one read, and returns its name.
     fn own_function(&mut self, asyncness: &str) -> String {
-        let (read, demand) = (self.read(Promise::Sees), self.demand());
+        let (read, demand) = (self.read(), self.demand());
         self.items += &format!("{demand}\n{asyncness}fn load{read}() {{ own({read}) }}\n");
         format!("load{read}")
     }
@@ -84,13 +86,5 @@ impl Writer {
         } else {
             format!("{{\n{setup}{}\n}}\n", runner.source.replace("WORK", &source))
         }
-    }
-}
-
-fn stray_promise(runner: &Runner) -> Option<Promise> {
-    match runner.strays {
-        Strays::Inherit => Some(Promise::Sees),
-        Strays::MayMiss => Some(Promise::SeesOrMisses),
-        Strays::SeeAnything => None,
     }
 }

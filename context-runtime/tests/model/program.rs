@@ -6,10 +6,12 @@ use std::pin::Pin;
 use std::task::{self, Poll, Waker};
 use std::thread;
 
-use context_runtime::{detached, scope, sync_scope, try_get, ContextExt, Envelope, Snapshot};
+use context_runtime::{
+    detached, in_current_context, scope, sync_scope, try_get, ContextExt, Envelope, Snapshot,
+};
 
 use super::annotated::{self, Job, Task};
-use super::model::{Context, Effect, Pending, Scope, Values};
+use super::model::{Added, Context, Scope, Values};
 use super::world::{Log, Value, World};
 use crate::types::{for_type, TYPES};
 
@@ -127,16 +129,15 @@ enum Adder {
 /// The model's scope, and the type and id of the value for the real one.
 fn adding(world: &World, adder: Adder) -> (Scope, usize, usize) {
     let (slot, token) = world.new_token();
-    let effect = if adder == Adder::IsolateEntry { Effect::Isolates } else { Effect::Extends };
-    let (id, is_entry) = (*token, adder != Adder::Function);
-    (Scope::adding(Pending { slot, token, is_entry }, effect), slot, id)
+    let (id, is_entry, isolates) = (*token, adder != Adder::Function, adder == Adder::IsolateEntry);
+    (Scope::Adding(Added { slot, token, is_entry, isolates }), slot, id)
 }
 
 #[derive(Clone, Copy, Debug)]
 enum JobKind {
     PlainJob,
     ShelvedJob,
-    Closure,
+    BoundClosure,
     PoolJob,
     InEnvelope,
 }
@@ -144,20 +145,29 @@ enum JobKind {
 fn job(world: &World) -> Job {
     use JobKind::*;
     let (own, context) = (world.clone(), Context::now());
-    match world.choose(&[PlainJob, PlainJob, ShelvedJob, Closure, Closure, PoolJob, InEnvelope]) {
+    match world.choose(&[
+        PlainJob,
+        PlainJob,
+        ShelvedJob,
+        BoundClosure,
+        PoolJob,
+        PoolJob,
+        InEnvelope,
+    ]) {
         PlainJob => Box::new(move || steps(&own)),
         ShelvedJob => world.take(|shelf| &mut shelf.jobs).unwrap_or_else(|| job(world)),
-        Closure => {
-            let real = annotated::closure(job(world));
-            Box::new(move || context.carry(real))
+        BoundClosure => {
+            let inner = job(world);
+            let real = in_current_context!(move || inner());
+            Box::new(move || Scope::Exactly(context.values).run(false, real))
         }
         PoolJob => {
-            let real = annotated::pool_job(job(world));
-            Box::new(move || context.restore(real))
+            let (real, mut model) = (annotated::pool_job(job(world)), Scope::job());
+            Box::new(move || model.run(false, real))
         }
         InEnvelope => {
             let real = Envelope::new(job(world));
-            Box::new(move || Scope::fixed(context.values).run(false, || real.open(|job| job())))
+            Box::new(move || Scope::Exactly(context.values).run(false, || real.open(|job| job())))
         }
     }
 }
@@ -187,47 +197,32 @@ fn call(world: &World, job: Job) {
         }
         InSnapshot => {
             let (real, values) = snapshot(world);
-            Scope::fixed(values).run(false, || real.run(job));
+            Scope::Exactly(values).run(false, || real.run(job));
         }
-        Detached => Scope::fixed(Values::default()).run(false, || detached(job)),
+        Detached => Scope::Exactly(Values::default()).run(false, || detached(job)),
         InSpawnedThread => {
-            let mut model = Scope::spawned();
+            let mut model = Scope::job();
             rethrow(annotated::spawn_thread(Box::new(move || model.run(false, job))));
         }
     }
 }
 
-enum Rule {
-    Carried(Context),
-    Scope(Scope),
-    /// The spawn of a future that has a context of its own.
-    UntilFirstPoll(Scope),
-}
-
 /// Applies the model's rule around each poll of a real future, and around its drop.
 struct Mirror {
-    rule: Rule,
+    model: Scope,
     real: Option<Task>,
-}
-
-impl Mirror {
-    fn run<R>(&mut self, dropping: bool, work: impl FnOnce(&mut Option<Task>) -> R) -> R {
-        match &mut self.rule {
-            Rule::Carried(context) => context.carry(|| work(&mut self.real)),
-            Rule::Scope(scope) | Rule::UntilFirstPoll(scope) => {
-                scope.run(dropping, || work(&mut self.real))
-            }
-        }
-    }
+    /// It is the spawn of a future that needs none of the spawner's values.
+    lets_go: bool,
 }
 
 impl Future for Mirror {
     type Output = ();
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut task::Context<'_>) -> Poll<()> {
-        let poll = self.run(false, |real| real.as_mut().unwrap().as_mut().poll(cx));
-        if let Rule::UntilFirstPoll(_) = self.rule {
-            self.rule = Rule::Scope(Scope::barrier());
+        let Self { model, real, lets_go } = &mut *self;
+        let poll = model.run(false, || real.as_mut().unwrap().as_mut().poll(cx));
+        if let (true, Scope::Started(context)) = (*lets_go, model) {
+            context.values = Values::default();
         }
         poll
     }
@@ -235,16 +230,12 @@ impl Future for Mirror {
 
 impl Drop for Mirror {
     fn drop(&mut self) {
-        self.run(true, |real| *real = None);
+        self.model.run(true, || self.real = None);
     }
 }
 
-fn carried(real: impl Future<Output = ()> + Send + 'static) -> Task {
-    Box::pin(Mirror { rule: Rule::Carried(Context::now()), real: Some(Box::pin(real)) })
-}
-
 fn scoped(model: Scope, real: impl Future<Output = ()> + Send + 'static) -> Task {
-    Box::pin(Mirror { rule: Rule::Scope(model), real: Some(Box::pin(real)) })
+    Box::pin(Mirror { model, real: Some(Box::pin(real)), lets_go: false })
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -252,7 +243,7 @@ enum TaskKind {
     PlainTask,
     ShelvedTask,
     AsyncFunction,
-    AsyncBlock,
+    ReturnedByEntry,
     Within(Adder),
     Bound,
     InCurrentContext,
@@ -264,15 +255,18 @@ fn task(world: &World) -> Task {
     use {Adder::*, TaskKind::*};
     let kinds: &[TaskKind] = match world.below(9) {
         0..3 => &[PlainTask, PlainTask, ShelvedTask],
-        3..5 => &[AsyncFunction, AsyncBlock],
+        3..5 => &[AsyncFunction, ReturnedByEntry],
         5..8 => &[Within(Function), Within(Entry), Within(IsolateEntry)],
         _ => &[Bound, InCurrentContext, SpawnedPlain, SpawnedIsolate],
     };
     match world.choose(kinds) {
         PlainTask => Box::pin(async_steps(ReadsOnDrop(world.clone()))),
         ShelvedTask => world.take(|shelf| &mut shelf.tasks).unwrap_or_else(|| task(world)),
-        AsyncFunction => carried(annotated::async_function(world.clone(), task(world))),
-        AsyncBlock => carried(annotated::async_block(task(world))),
+        AsyncFunction => Box::pin(annotated::async_function(world.clone(), task(world))),
+        ReturnedByEntry => {
+            let (inner, (model, slot, id)) = (task(world), adding(world, Function));
+            for_type!(TYPE = slot => scoped(model, annotated::returning_entry(world.value::<TYPE>(id), inner)))
+        }
         Within(adder) => {
             let (inner, (model, slot, id)) = (task(world), adding(world, adder));
             for_type!(TYPE = slot => {
@@ -286,16 +280,24 @@ fn task(world: &World) -> Task {
         }
         Bound => {
             let (real, values) = snapshot(world);
-            scoped(Scope::fixed(values), real.bind(task(world)))
+            scoped(Scope::Exactly(values), real.bind(task(world)))
         }
-        InCurrentContext => scoped(Scope::in_current_context(), task(world).in_current_context()),
-        SpawnedPlain => scoped(Scope::spawned(), annotated::spawn_plain(task(world))),
+        InCurrentContext => {
+            scoped(Scope::Exactly(Context::now().values), task(world).in_current_context())
+        }
+        SpawnedPlain => {
+            let real = annotated::spawn_plain(task(world));
+            scoped(Scope::task(), real)
+        }
         SpawnedIsolate => {
             let (inner, (model, slot, id)) = (task(world), adding(world, IsolateEntry));
             let real =
                 for_type!(TYPE = slot => annotated::spawn_isolate(world.value::<TYPE>(id), inner));
-            let rule = Rule::UntilFirstPoll(Scope::spawned());
-            Box::pin(Mirror { rule, real: Some(scoped(model, real)) })
+            Box::pin(Mirror {
+                model: Scope::task(),
+                real: Some(scoped(model, real)),
+                lets_go: true,
+            })
         }
     }
 }

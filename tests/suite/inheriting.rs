@@ -1,9 +1,9 @@
-//! Futures and closures remember where they were made.
+//! Tasks, threads and jobs that annotated code starts inherit.
 
 use std::sync::mpsc;
 use std::thread;
 
-use context_runtime::{ContextExt, detached, entry_context, sync_scope, with_context};
+use context_runtime::{Snapshot, entry_context};
 use context_tests::{Request, id, id_later, peek, suspend};
 use futures::executor::block_on;
 use futures::future::BoxFuture;
@@ -23,7 +23,7 @@ async fn tasks_inherit() {
     assert_eq!(tokio::spawn(async { id_later().await }).await.unwrap(), 1);
     assert_eq!(tokio::spawn(peek_later()).await.unwrap(), Some(1));
     assert_eq!(tokio::runtime::Handle::current().spawn(peek_later()).await.unwrap(), Some(1));
-    assert_eq!(tokio::spawn(detached(peek_later)).await.unwrap(), None);
+    assert_eq!(tokio::spawn(Snapshot::empty().bind(peek_later())).await.unwrap(), None);
 
     let (mut set, stored) = (JoinSet::new(), peek_later());
     set.spawn(async { peek() });
@@ -79,34 +79,6 @@ fn stolen_jobs_see_their_own_request() {
 }
 
 #[test]
-fn a_chain_with_iterator_names_is_bound_unless_it_is_an_iterator() {
-    struct Pool;
-    impl Pool {
-        fn iter(&self) -> Self {
-            Self
-        }
-        fn map(self, work: impl FnOnce(u64) -> u64 + Send) -> std::iter::Once<u64> {
-            std::iter::once(thread::scope(|threads| threads.spawn(|| work(1)).join().unwrap()))
-        }
-        fn sort_by(&self, work: impl FnOnce(u64) -> u64 + Send) -> u64 {
-            Self.map(work).sum()
-        }
-    }
-    #[entry_context(init = Request(1))]
-    fn entry() -> [u64; 4] {
-        let (pool, mut items) = (Pool, [3, 1, 2]);
-        items.sort_by_key(|item| item * id());
-        [
-            pool.iter().map(|n| n + id()).sum(),
-            pool.sort_by(|n| n + id()),
-            pool.map(|n| n + id()).sum(),
-            items.iter().map(|n| n * id()).sum(),
-        ]
-    }
-    assert_eq!(entry(), [2, 2, 2, 6]);
-}
-
-#[test]
 fn what_is_returned_keeps_its_context() {
     #[entry_context(init = Request(1))]
     fn adapter() -> impl Stream<Item = u64> {
@@ -125,10 +97,6 @@ fn what_is_returned_keeps_its_context() {
     fn iterator(step: &u64) -> impl Iterator<Item = u64> {
         (0..2).map(|n| n * *step + id())
     }
-    #[entry_context(init = Request(4))]
-    fn callback() -> Box<dyn Fn() -> u64 + Send> {
-        Box::new(|| id() + 1)
-    }
     #[entry_context(init = Request(5))]
     fn foreign_future() -> impl Future<Output = Option<u64>> {
         peek_later()
@@ -141,14 +109,7 @@ fn what_is_returned_keeps_its_context() {
     assert_eq!(block_on(adapter().collect::<Vec<_>>()), [2, 3]);
     assert_eq!(block_on(generator().collect::<Vec<_>>()), [2, 3]);
     assert_eq!(iterator(&10).collect::<Vec<_>>(), [3, 13]);
-    assert_eq!(
-        (callback()(), block_on(foreign_future()), block_on(boxed_future())),
-        (5, Some(5), Some(6))
-    );
-
-    let foreign = callback();
-    assert_eq!(sync_scope(Request(8), || sync_scope(Request(9), callback)()), 5);
-    assert_eq!((foreign(), peek()), (5, None));
+    assert_eq!((block_on(foreign_future()), block_on(boxed_future())), (Some(5), Some(6)));
 }
 
 #[tokio::test]
@@ -175,72 +136,47 @@ async fn the_same_holds_inside_macros() {
 }
 
 #[test]
-fn futures_drop_under_their_context() {
+#[entry_context(init = Request(1))]
+fn a_thread_drops_what_it_owns_in_its_context() {
     struct Reports(mpsc::Sender<Option<u64>>);
     impl Drop for Reports {
         fn drop(&mut self) {
             self.0.send(peek()).unwrap();
         }
     }
-    #[with_context(Request)]
-    async fn holds(_reports: Reports) {
-        std::future::pending::<()>().await;
-    }
-    #[entry_context(init = Request(1))]
-    fn make(sender: &mpsc::Sender<Option<u64>>) -> [BoxFuture<'static, ()>; 3] {
-        let captured = Reports(sender.clone());
-        let block = async move { drop(captured) };
-        [
-            Box::pin(holds(Reports(sender.clone()))),
-            Box::pin(holds(Reports(sender.clone()))),
-            Box::pin(block),
-        ]
-    }
 
     let (sender, seen) = mpsc::channel();
-    let mut futures = make(&sender);
-    assert!(futures::FutureExt::now_or_never(&mut futures[0]).is_none());
-    drop(futures);
-    assert_eq!((seen.try_iter().collect::<Vec<_>>(), peek()), (vec![Some(1); 3], None));
+    let [first, second] = [(); 2].map(|()| Reports(sender.clone()));
+    let stored = move || size_of_val(&second);
+    thread::Builder::new().spawn(move || size_of_val(&first)).unwrap().join().unwrap();
+    thread::spawn(stored).join().unwrap();
+    assert_eq!(seen.try_iter().collect::<Vec<_>>(), [Some(1); 2]);
 }
 
 #[test]
 #[entry_context(init = Request(1))]
-fn unbound_code_sees_whatever_is_current() {
-    let closure = #[unbound]
-    || peek().map(|id| id + 1);
-    assert_eq!(closure(), Some(2));
-    assert_eq!(
-        thread::spawn(
-            #[unbound]
-            move || closure().or(peek())
-        )
-        .join()
-        .unwrap(),
-        None
-    );
+fn a_boxed_job_and_a_job_that_makes_a_future_inherit() {
+    fn spawn_boxed(job: Box<dyn FnOnce() + Send>) {
+        thread::spawn(job).join().unwrap();
+    }
+    fn spawn_pinned<F: Future<Output = u64>>(make: impl FnOnce() -> F + Send + 'static) -> u64 {
+        thread::spawn(|| block_on(make())).join().unwrap()
+    }
 
-    let future = #[unbound]
-    async {
-        peek()
-    };
-    assert_eq!(
-        thread::spawn(
-            #[unbound]
-            || block_on(future)
-        )
-        .join()
-        .unwrap(),
-        None
+    let stored: Box<dyn FnOnce() + Send> = Box::new(|| assert_eq!(id(), 1));
+    spawn_boxed(stored);
+    spawn_boxed(Box::new(|| assert_eq!(id(), 1)));
+    assert_eq!(spawn_pinned(|| async { id_later().await }), 1);
+}
+
+#[test]
+#[entry_context(init = Request(1))]
+fn an_unbound_spawn_is_left_as_it_is() {
+    let argument = thread::spawn(
+        #[unbound]
+        peek,
     );
-    let bound = peek_later().in_current_context();
-    assert_eq!(
-        thread::spawn(
-            #[unbound]
-            || block_on(bound)
-        )
-        .join()
-        .unwrap(),
-        Some(1)
-    );
+    #[unbound]
+    let statement = thread::spawn(peek);
+    assert_eq!([argument, statement].map(|thread| thread.join().unwrap()), [None; 2]);
 }

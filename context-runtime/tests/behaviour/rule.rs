@@ -1,8 +1,7 @@
-//! When an explicit scope wins over what a future or closure captured, and when it must not.
+//! Code sees the innermost scope that is running it.
 
 use std::future::Future;
 use std::pin::pin;
-use std::sync::mpsc;
 use std::task::Poll;
 
 use context_runtime::{
@@ -16,11 +15,6 @@ type Both = (Option<u32>, Option<&'static str>);
 #[with_context]
 async fn carried_both(#[context] _tenant: Option<&Tenant>) -> Both {
     (tenant(), user())
-}
-
-#[with_context(Tenant)]
-async fn await_as_is<F: Future>(work: F) -> F::Output {
-    work.await
 }
 
 #[entry_context(isolate, init = Tenant(id))]
@@ -64,26 +58,14 @@ fn a_future_passed_down_through_entries_sees_the_innermost() {
 }
 
 #[test]
-fn a_future_from_another_request_is_not_covered() {
+fn a_future_remembers_nothing_of_where_it_was_made() {
     let foreign = call_as(1, carried_both);
-    assert_eq!(finish(scope(User("eve"), await_as(2, foreign))), (Some(1), None));
+    assert_eq!(finish(scope(User("eve"), await_as(2, foreign))), (Some(2), Some("eve")));
+    assert_eq!(finish(call_as(1, carried_both)), (None, None));
 }
 
 #[test]
-fn two_openings_of_one_snapshot_are_different_places() {
-    let snapshot = only_tenant(1);
-    let foreign = snapshot.run(carried_tenant);
-    assert_eq!(snapshot.run(|| finish(await_as(2, foreign))), Some(1));
-}
-
-#[test]
-fn places_on_different_threads_are_different() {
-    let foreign = on_a_new_thread(|| sync_scope(Tenant(1), carried_tenant));
-    assert_eq!(on_a_new_thread(|| sync_scope(Tenant(2), || finish(foreign))), Some(1));
-}
-
-#[test]
-fn covering_is_decided_at_each_poll() {
+fn a_plain_future_sees_whoever_polls_it_each_time() {
     #[entry_context(init = Tenant(1))]
     fn request() {
         let mut reads = pin!(async {
@@ -115,33 +97,11 @@ fn a_bound_future_is_never_overridden() {
 
 #[test]
 #[entry_context(init = Tenant(1), init = User("ada"))]
-fn an_isolate_entry_lays_its_values_over_its_arguments_own() {
-    assert_eq!(call_isolated(2, || (tenant(), user())), (Some(2), Some("ada")));
-    assert_eq!(finish(await_isolated(2, carried_both())), (Some(2), Some("ada")));
-    assert_eq!(call_isolated(2, user), None);
-}
-
-#[test]
-#[entry_context(init = Tenant(1), init = User("ada"))]
-fn a_future_made_under_an_isolate_entry_keeps_the_entrys_value() {
-    let (inside, escaped) = call_isolated(2, || (tenant(), carried_both()));
-    assert_eq!((inside, finish(escaped)), (Some(2), (Some(2), Some("ada"))));
-}
-
-#[test]
-#[entry_context(init = Tenant(1), init = User("ada"))]
-fn an_isolate_entry_covers_a_scope_inside_its_argument() {
+fn an_isolate_entry_hides_the_rest_from_its_arguments_too() {
+    assert_eq!(call_isolated(2, || (tenant(), user())), (Some(2), None));
+    assert_eq!(finish(await_isolated(2, carried_both())), (Some(2), None));
     let inner = scope(User("bob"), carried_both());
-    let argument = async { (inner.await, user()) };
-    assert_eq!(finish(await_isolated(2, argument)), ((Some(2), Some("bob")), Some("ada")));
-}
-
-#[test]
-#[entry_context(init = Tenant(1), init = User("ada"))]
-fn an_isolate_entry_covers_a_future_passed_down_within_its_argument_at_every_poll() {
-    let inner = carried_tenant();
-    let argument = async { await_as_is(inner).await };
-    assert_eq!(finish(await_isolated(2, argument)), Some(2));
+    assert_eq!(finish(await_isolated(2, inner)), (Some(2), Some("bob")));
 }
 
 #[test]
@@ -156,16 +116,20 @@ fn an_init_sees_the_caller_and_earlier_inits_even_under_isolate() {
 }
 
 #[test]
-fn a_scope_from_outside_does_not_cover_the_request_that_polls_it() {
-    type Job = Box<dyn FnOnce() -> u32>;
+fn a_saved_value_is_installed_under_its_own_type() {
+    let saved = only_tenant(2).get::<Tenant>().unwrap();
+    let seen = call_as(1, || {
+        Snapshot::current().with(User("ada")).with_shared(saved).run(|| (tenant(), user()))
+    });
+    assert_eq!(seen, (Some(2), Some("ada")));
+}
 
-    #[entry_context(init = Tenant(1))]
-    fn request(jobs: mpsc::Sender<Job>, other: impl Future<Output = u32>) -> u32 {
-        jobs.send(Box::new(|| context!(Tenant).0)).unwrap();
-        sync_scope(User("ada"), || finish(other))
+#[test]
+fn a_ref_that_reaches_a_scope_through_a_generic_function_panics() {
+    fn run_with<T: Send + Sync + 'static>(value: T) -> Option<u32> {
+        sync_scope(value, tenant)
     }
-
-    let (jobs, queue) = mpsc::channel::<Job>();
-    let other = only_tenant(2).bind(async move { queue.recv().unwrap()() });
-    assert_eq!(request(jobs, other), 1);
+    let message = panic_message(|| run_with(only_tenant(2).get::<Tenant>().unwrap()));
+    assert!(message.contains("with_shared"), "{message}");
+    assert_eq!(run_with(Tenant(2)), Some(2));
 }

@@ -9,8 +9,6 @@ use context_runtime::{entry_context, with_context};
 use super::model::Context;
 use super::world::{Value, World};
 
-// Behind these aliases an entry is not handed its work, and wins over it only in place. Handed work
-// is left to the properties.
 pub type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
 pub type Job = Box<dyn FnOnce() + Send>;
 
@@ -45,21 +43,13 @@ pub async fn async_function(world: World, task: Task, #[context] first: Option<&
     world.compare("parameter", first.map(|value| value.id), held.values[0].as_deref().copied());
 }
 
-#[with_context]
-pub fn async_block(task: Task, #[context] _unused: Option<&Unused>) -> Task {
-    let block = async move {
-        task.await;
-    };
-    Box::pin(block)
+#[entry_context(init = value)]
+pub fn returning_entry<const TYPE: usize>(value: Value<TYPE>, task: Task) -> Task {
+    task
 }
 
 fn call(job: Job) {
     job();
-}
-
-#[with_context]
-pub fn closure(job: Job, #[context] _unused: Option<&Unused>) -> Job {
-    Box::new(move || call(job))
 }
 
 /// Hands back what is spawned on it, so that the program chooses when and where that runs.
