@@ -4,17 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
 use context_runtime::{entry_context, with_context};
-use context_tests::{Request, id, id_later};
+use context_tests::{Request, id};
 use futures::StreamExt;
 use futures::executor::block_on;
-
-fn elsewhere<R: Send + 'static>(work: impl FnOnce() -> R + Send + 'static) -> R {
-    thread::spawn(work).join().unwrap()
-}
-
-fn apply(work: impl Fn(u64) -> u64) -> u64 {
-    work(1)
-}
 
 #[test]
 #[entry_context(init = Request(1))]

@@ -63,7 +63,7 @@ fn a_macro_that_prints_its_argument_keeps_the_text_and_the_context() {
         Ok(())
     }
 
-    assert_eq!(dbg!(spawn(|| id() + 1)), 2);
+    assert_eq!(spawn(|| id() + 1), 2);
     let [first, second] = [false, true].map(|it| check(it).unwrap_err().to_string());
     assert_eq!(first, "Condition failed: `is_deferred || [2].iter().all(|n| *n == id())`");
     assert_eq!(second, "Condition failed: `[2].contains(&spawn(|| id()))`");

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
@@ -262,8 +262,9 @@ impl VisitMut for Walk<'_> {
         let quoting = names::QUOTING.iter().find(|(known, _)| *known == name);
         call.tokens = match (quoting, &pieces[..]) {
             (Some((_, message)), [condition] | [condition, Piece::Token(_)]) => {
-                let written = pieces::scan(call.tokens.clone()).swap_remove(0);
-                generate!(#condition, #message, ::core::stringify!(#written))
+                let mut written: Vec<TokenTree> = call.tokens.clone().into_iter().collect();
+                written.truncate(written.len() + 1 - pieces.len());
+                generate!(#condition, #message, ::core::stringify!(#(#written)*))
             }
             _ => quote!(#(#pieces)*),
         };

@@ -64,11 +64,9 @@ pub fn install<T: ContextValue>(value: T, isolates: bool) {
     mark!(installs::<T>);
     #[inline(never)]
     fn shadow<T: ContextValue>(value: T, isolates: bool) {
-        let outer = Frame::current();
-        let frame = outer.replacing(if isolates { value } else { admit(value, &outer) });
-        // While it is still the thread's frame, that takes no atomic operation.
-        drop(outer);
-        replace_context(frame);
+        // Taking the thread's own count spares the atomic operations of a second one.
+        let outer = Lease::new(Frame::EMPTY).make_current();
+        replace_context(outer.replacing(if isolates { value } else { admit(value, &outer) }));
     }
 
     if let Err(value) = Lease::add_to_current(value) {

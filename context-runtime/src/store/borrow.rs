@@ -51,6 +51,13 @@ pub(crate) trait Fallback<'a, T: 'a> {
 }
 
 impl<P: Path> Borrow<P> {
+    /// Generated code fills each borrow once. A second time would leak the first frame, and spares
+    /// every read a check for it.
+    #[inline(always)]
+    fn fill(&mut self, frame: Frame, came_by: P) {
+        (self.frame, self.came_by) = (ManuallyDrop::new(frame), came_by);
+    }
+
     /// Holds the current frame, and borrows its `T`.
     #[inline(always)]
     #[track_caller]
@@ -77,12 +84,11 @@ impl<P: Path> Borrow<P> {
         // SAFETY: the node holds a `T`, and `self` keeps the count while it is borrowed.
         unsafe {
             if let Some((frame, found)) = lend_frame_with(TypeId::of::<T>()) {
-                *self =
-                    Self { frame: ManuallyDrop::new(Frame::adopt(Some(frame))), came_by: P::SHORT };
+                self.fill(Frame::adopt(Some(frame)), P::SHORT);
                 return value_of::<T>(found).into();
             }
             let (frame, found) = search(fallback);
-            *self = Self { frame: ManuallyDrop::new(frame), came_by: P::default() };
+            self.fill(frame, P::default());
             found
         }
     }

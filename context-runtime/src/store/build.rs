@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Acquire;
 
 use super::count::Holder;
 use super::frame::{Filler, Frame};
-use super::node::{allocate, Header, SMALL};
+use super::node::{allocate, Header, Slot, SMALL};
 use super::table::{capacity_for, Table, MOST_IN_SMALL};
 use super::value::Value;
 
@@ -127,23 +127,15 @@ impl Frame {
             assert!(self.contains(TypeId::of::<T>()), "{HAS_ONE}");
             return Self::EMPTY.with(value);
         };
-        // SAFETY: `self` keeps its table and the nodes in it alive. The copy has the same capacity,
-        // so each slot is the same distance from its head. It has no parent, and is given a
-        // `Value` for each slot but its own (invariant 3).
+        // SAFETY: `self` keeps its table and the nodes in it alive.
         unsafe {
             let (slot, replaced) = table.search(TypeId::of::<T>());
-            let (replaced, capacity) = (replaced.expect(HAS_ONE), table.slots().len());
-            let node = allocate(value, capacity, 1);
-            let copy = Table::of_unchecked(node);
-            match capacity {
-                SMALL => copy.copy_from(table, SMALL),
-                _ => copy.copy_from(table, capacity),
-            }
-            copy.head().byte_offset(slot.byte_offset_from(table.head())).cast().write(Some(node));
-            for other in table.slots().as_ref().iter().flatten().filter(|it| **it != replaced) {
-                other.as_ref().value_count.add(Holder::Value);
-            }
-            Self::adopt(Some(node))
+            assert!(replaced.is_some(), "{HAS_ONE}");
+            // With a constant capacity, the usual table is copied and counted without a loop.
+            Self::adopt(Some(match table.slots().len() {
+                SMALL => copy_replacing(table, SMALL, slot, value),
+                capacity => copy_replacing(table, capacity, slot, value),
+            }))
         }
     }
 
@@ -241,5 +233,33 @@ impl Frame {
             }
             Self::adopt(Some(node))
         }
+    }
+}
+
+/// A node with one frame count, whose table is `table` with itself in the place of `slot`.
+///
+/// # Safety
+///
+/// `table` is alive and has `capacity` slots, of which `slot` holds a `T`.
+#[inline(always)]
+unsafe fn copy_replacing<T: Send + Sync + 'static>(
+    table: Table,
+    capacity: usize,
+    slot: NonNull<Slot>,
+    value: T,
+) -> NonNull<Header> {
+    // SAFETY: the copy has the same capacity, so each slot is the same distance from its head. It
+    // has no parent, and is given a `Value` for each slot but its own (invariant 3).
+    unsafe {
+        let node = allocate(value, capacity, 1);
+        let copy = Table::of_unchecked(node);
+        copy.copy_from(table, capacity);
+        let own = copy.head().byte_offset(slot.byte_offset_from(table.head())).cast::<Slot>();
+        own.write(None);
+        for other in copy.slots_of(capacity).as_ref().iter().flatten() {
+            other.as_ref().value_count.add(Holder::Value);
+        }
+        own.write(Some(node));
+        node
     }
 }

@@ -27,7 +27,7 @@ impl ValueCount {
 
     #[inline]
     pub(super) fn add(&self, holder: Holder) {
-        abort_before_it_wraps(self.0.fetch_add(holder as u64, Relaxed));
+        abort_before_it_wraps(self.0.fetch_add(holder as u64, Relaxed), holder);
     }
 
     /// Returns whether that was the last.
@@ -39,7 +39,7 @@ impl ValueCount {
         if self.0.load(Acquire) != alone {
             let before = self.0.fetch_sub(holder as u64, Release);
             if before != alone {
-                abort_before_it_wraps(before);
+                abort_before_it_wraps(before, holder);
                 return false;
             }
             // A load in place of a fence, which ThreadSanitizer would not see.
@@ -51,8 +51,12 @@ impl ValueCount {
 
 /// Half of each range is left for threads that race past the check, as in `Arc`.
 #[inline]
-fn abort_before_it_wraps(count: u64) {
-    if count > u64::MAX / 2 || !(1 << 30..3 << 30).contains(&(count as u32)) {
+fn abort_before_it_wraps(count: u64, changed: Holder) {
+    let is_in_range = match changed {
+        Holder::Ref => (1 << 30..3 << 30).contains(&(count as u32)),
+        Holder::Value => count <= u64::MAX / 2,
+    };
+    if !is_in_range {
         std::process::abort();
     }
 }

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::node::{value_of, Header, Slot};
+use super::node::{value_of, Header, Slot, SMALL};
 use super::table::Table;
 use super::thread;
 use super::value::Value;
@@ -200,7 +200,11 @@ unsafe fn drop_others(own: NonNull<Header>, table: Table) {
     // SAFETY: the caller's promise. Each slot but the node's own is a `Value`.
     unsafe {
         table.search(own.as_ref().type_id).0.write(None);
-        ptr::drop_in_place(table.slots().as_ptr() as *mut [Option<Value>]);
+        match table.slots() {
+            // As an array, the usual table is dropped without a loop.
+            slots if slots.len() == SMALL => slots.cast::<[Option<Value>; SMALL]>().drop_in_place(),
+            slots => ptr::drop_in_place(slots.as_ptr() as *mut [Option<Value>]),
+        }
     }
 }
 
@@ -235,7 +239,7 @@ mod tests {
     use std::process::Command;
 
     use super::*;
-    use crate::Ref;
+    use crate::store::reference::Ref;
 
     const SIGABRT: i32 = 6;
 

@@ -80,14 +80,17 @@ impl Table {
     /// See the type.
     #[inline]
     pub(super) unsafe fn slots(self) -> NonNull<[Slot]> {
+        // SAFETY: that is its capacity.
+        unsafe { self.slots_of((self.0.as_ref().first_slot as isize).wrapping_neg() as usize) }
+    }
+
+    /// # Safety
+    ///
+    /// See the type. The table has `capacity` slots.
+    #[inline(always)]
+    pub(super) unsafe fn slots_of(self, capacity: usize) -> NonNull<[Slot]> {
         // SAFETY: the slots come right before the head.
-        unsafe {
-            let first = self.0.as_ref().first_slot as isize;
-            NonNull::slice_from_raw_parts(
-                self.0.cast().offset(first),
-                first.wrapping_neg() as usize,
-            )
-        }
+        NonNull::slice_from_raw_parts(unsafe { self.0.cast().sub(capacity) }, capacity)
     }
 
     /// What is in the slot where a search for this type starts.

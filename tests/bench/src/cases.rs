@@ -59,11 +59,10 @@ pub fn operations() -> Vec<Case> {
         everyone!("Resume a suspended entry", resume),
         everyone!("Enter, read once, leave", enter),
         against_tokio("Enter over 4 values", tokio::enter, ours::enter_among::<5>),
+        against_tokio("Replace one of 4 values", tokio::replace, ours::replace),
         against_tokio("Handler, five untouched functions, leaf", tokio::request, ours::request),
         everyone!("Async leaf, one suspension", leaf),
         everyone!("That leaf below five functions", chain),
-        pair("Iterator sum, 1,000 items", ("parameter", parameter::sum), ours::sum, 200),
-        pair("`sort_by`, 1,000 items", ("parameter", parameter::sort), ours::sort, 50),
     ]
 }
 

@@ -106,7 +106,8 @@ impl Service {
         for index in 0..resources {
             self.edit(index, 0);
             writeln!(modules, "mod resource{index};").unwrap();
-            writeln!(routers, ".nest(\"/{index}\", resource{index}::router(&pool, &client))").unwrap();
+            writeln!(routers, ".nest(\"/{index}\", resource{index}::router(&pool, &client))")
+                .unwrap();
         }
         fs::write(self.folder.join("src/main.rs"), modules + &MAIN.replace("ROUTERS", &routers))
             .unwrap();

@@ -48,26 +48,23 @@ fn many_functions(attribute: &str, functions: usize) -> String {
 
 /// Bodies whose expansion would be slow if it looked at any part more than a few times.
 fn large_bodies() -> [(&'static str, String); 3] {
-    let lets: String = (0..1_000)
-        .map(|index| format!("let f{index} = |x: u64| step(x); id = f{index}(id);\n"))
-        .collect();
-    let chain = format!("id = Some(id){}.unwrap();", "\n.map(|x| step(x))".repeat(1_000));
-    let loops = format!(
-        "let f = |x: u64| step(x);\n{}id = Some(id).map_or(0, f);{}",
-        "for _ in 0..id {\n".repeat(24),
-        "}".repeat(24)
+    let threads = "std::thread::spawn(move || step(id));\n".repeat(1_000);
+    let futures = format!(
+        "fn spawn(_: impl Future) {{}}\n{}",
+        "spawn(std::future::ready(id));\n".repeat(1_000)
     );
+    let chain = format!("id = Some(id){}.unwrap();\n", "\n.map(|x| step(x))".repeat(1_000));
     [
-        ("1,000 `let` closures", lets),
-        ("A method chain with 1,000 closures", chain),
-        ("A `let` closure used in 24 nested loops", loops),
+        ("1,000 threads", threads),
+        ("1,000 futures for a `spawn` that takes any", futures),
+        ("A method chain with 1,000 closures, and a thread", chain + "std::thread::spawn(|| ());"),
     ]
 }
 
 fn one_function(attribute: &str, body: &str) -> String {
     format!(
         "pub struct Request;\nfn step(x: u64) -> u64 {{ x + 1 }}\n\
-         {attribute} pub fn large(mut id: u64) -> u64 {{\n{body}\nid }}"
+         {attribute} #[allow(unused_mut)] pub fn large(mut id: u64) -> u64 {{\n{body}\nid }}"
     )
 }
 
@@ -106,12 +103,14 @@ fn build_dependencies() {
 
 pub fn report() {
     build_dependencies();
-    println!("| Functions | plain | `#[instrument]` | ours | Ratio |\n|---|---|---|---|---|");
-    for (functions, rounds) in [(1_000, 3), (10_000, 1)] {
+    println!(
+        "| Functions | plain | `#[instrument]` | ours | Ours over plain |\n|---|---|---|---|---|"
+    );
+    for (functions, rounds) in [(1_000, 5)] {
         let [plain, peer, ours] = ["", "#[tracing::instrument]", OURS].map(|attribute| {
             best(&many_functions(attribute, functions), rounds, NO_LIMIT).unwrap()
         });
-        println!("| {functions} | {plain:.2} | {peer:.2} | {ours:.2} | {:.2} |", ours / peer);
+        println!("| {functions} | {plain:.2} | {peer:.2} | {ours:.2} | {:.2} |", ours / plain);
     }
 }
 

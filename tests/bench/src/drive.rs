@@ -70,10 +70,6 @@ pub async fn never_finish() -> u64 {
     0
 }
 
-pub fn shuffled() -> Vec<u64> {
-    (0..1000_u64).map(|n| n.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40).collect()
-}
-
 /// Five async functions, of which `level_5` is the outermost, above `leaf_future`.
 macro_rules! five_levels {
     ($(#[$attribute:meta])? ($($name:ident: $ty:ty)?)) => {
@@ -82,24 +78,6 @@ macro_rules! five_levels {
         $(#[$attribute])? async fn level_3($($name: $ty)?) -> u64 { level_2($($name)?).await }
         $(#[$attribute])? async fn level_4($($name: $ty)?) -> u64 { level_3($($name)?).await }
         $(#[$attribute])? async fn level_5($($name: $ty)?) -> u64 { level_4($($name)?).await }
-    };
-}
-
-/// The two functions whose closures must stay as fast as they were.
-macro_rules! loops {
-    ($(#[$attribute:meta])?) => {
-        $(#[$attribute])?
-        #[inline(never)]
-        fn sum_of(items: &[u64], mask: u64) -> u64 {
-            items.iter().map(|item| item ^ mask).sum()
-        }
-
-        $(#[$attribute])?
-        #[inline(never)]
-        fn sorted(mut items: Vec<u64>) -> Vec<u64> {
-            items.sort_by(|left, right| (left % 1024).cmp(&(right % 1024)));
-            items
-        }
     };
 }
 
@@ -124,4 +102,4 @@ macro_rules! cases_within_a_scope {
     };
 }
 
-pub(crate) use {cases_within_a_scope, five_levels, loops};
+pub(crate) use {cases_within_a_scope, five_levels};

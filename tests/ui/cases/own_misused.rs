@@ -5,11 +5,9 @@ use context_runtime::entry_context;
 struct Tx;
 
 #[entry_context(global, own = Tx)]
-fn start() {}
+fn main() {}
 
 #[entry_context(own = Tx)]
 fn lazy() -> impl Future<Output = ()> {
     async {}
 }
-
-fn main() {}

@@ -1,10 +1,8 @@
 //! This library.
 
-use std::hint::black_box;
-
 use context_runtime::{Snapshot, context, entry_context, try_get, with_context};
 
-use crate::drive::{self, Request, Suspend, complete, repeat, shuffled};
+use crate::drive::{self, Request, Suspend, complete, repeat};
 
 #[with_context]
 #[inline(never)]
@@ -28,9 +26,6 @@ drive::five_levels!(
     #[with_context(Request)]
     ()
 );
-drive::loops!(#[with_context(Request)]);
-
-// The loops' own closures are `#[unbound]`, as they are no part of any case.
 
 #[inline(never)]
 fn try_get_id() -> u64 {
@@ -93,7 +88,7 @@ pub fn resume(times: u64) {
 }
 
 pub fn resume_among<const TYPES: usize>(times: u64) {
-    drive::resume(times, with_others(TYPES - 1).run(never_finish));
+    with_others(TYPES - 1).run(|| resume(times));
 }
 
 #[entry_context(init = request)]
@@ -109,42 +104,20 @@ pub fn enter_among<const TYPES: usize>(times: u64) {
     with_others(TYPES - 1).run(|| enter(times));
 }
 
+/// The `Request` that it replaces is the oldest of four values.
+#[entry_context(init = Request::new())]
+pub fn replace(times: u64) {
+    enter_among::<4>(times);
+}
+
 #[entry_context(init = Request::new())]
 pub fn leaf(times: u64) {
-    repeat(
-        times,
-        #[unbound]
-        || complete(leaf_future()),
-    );
+    repeat(times, || complete(leaf_future()));
 }
 
 #[entry_context(init = Request::new())]
 pub fn chain(times: u64) {
-    repeat(
-        times,
-        #[unbound]
-        || complete(level_5()),
-    );
-}
-
-#[entry_context(init = Request::new())]
-pub fn sum(times: u64) {
-    let items = shuffled();
-    repeat(
-        times,
-        #[unbound]
-        || sum_of(black_box(&items), black_box(3)),
-    );
-}
-
-#[entry_context(init = Request::new())]
-pub fn sort(times: u64) {
-    let items = shuffled();
-    repeat(
-        times,
-        #[unbound]
-        || sorted(items.clone()),
-    );
+    repeat(times, || complete(level_5()));
 }
 
 #[entry_context(init = Request { id })]

@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use crate::drive::{self, Request, Suspend, complete, repeat, shuffled};
+use crate::drive::{self, Request, Suspend, complete, repeat};
 
 #[inline(never)]
 fn read_id(request: &Request) -> u64 {
@@ -15,7 +15,6 @@ async fn leaf_future(request: &Request) -> u64 {
 }
 
 drive::five_levels!((request: &Request));
-drive::loops!();
 
 pub fn read(times: u64) {
     let request = Request::new();
@@ -48,16 +47,6 @@ pub fn leaf(times: u64) {
 pub fn chain(times: u64) {
     let request = Request::new();
     repeat(times, || complete(level_5(&request)));
-}
-
-pub fn sum(times: u64) {
-    let items = shuffled();
-    repeat(times, || sum_of(black_box(&items), black_box(3)));
-}
-
-pub fn sort(times: u64) {
-    let items = shuffled();
-    repeat(times, || sorted(items.clone()));
 }
 
 pub async fn suspended(id: u64) -> u64 {

@@ -63,6 +63,10 @@ pub fn enter_among<const TYPES: usize>(times: u64) {
     enter(times);
 }
 
+pub fn replace(times: u64) {
+    within(|| enter(times));
+}
+
 pub fn capture_among<const TYPES: usize>(times: u64) {
     within(|| repeat(times, || std::array::from_fn::<_, TYPES, _>(|_| captured())));
 }

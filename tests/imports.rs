@@ -1,4 +1,4 @@
-//! Imports run one way, between files and between the stages' folders.
+//! Imports run one way, between files and between the folders that are a crate's layers.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -43,8 +43,8 @@ impl Visit<'_> for Paths {
 }
 
 /// For each module, the paths that it names within the crate.
-fn modules() -> BTreeMap<Module, Vec<Module>> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+fn modules(library: &str) -> BTreeMap<Module, Vec<Module>> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(library).join("src");
     let files = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap);
     let read = |file: walkdir::DirEntry| {
         let name = file.path().strip_prefix(&root).unwrap().with_extension("");
@@ -60,23 +60,34 @@ fn modules() -> BTreeMap<Module, Vec<Module>> {
         });
         (module.clone(), resolved.collect())
     };
-    files.filter(|file| file.file_type().is_file()).map(read).collect()
+    files.filter(|file| file.path().extension().is_some_and(|it| it == "rs")).map(read).collect()
 }
 
-#[test]
-fn no_modules_import_each_other() {
-    let modules = modules();
-    let (mut files, mut stages) = (DiGraphMap::<_, ()>::new(), DiGraphMap::<_, ()>::new());
+fn assert_no_cycle(library: &str) {
+    let modules = modules(library);
+    let (mut files, mut layers) = (DiGraphMap::<_, ()>::new(), DiGraphMap::<_, ()>::new());
     for (module, paths) in &modules {
         for path in paths {
-            let imported = modules.keys().rfind(|other| path.starts_with(other)).unwrap();
+            let imported = modules.keys().rfind(|other| path.starts_with(other));
+            let imported = imported
+                .unwrap_or_else(|| panic!("{module:?} imports {path:?} through the crate's root"));
             files.add_edge(&module[..], &imported[..], ());
-            stages.add_edge(&module[..1], &imported[..1], ());
+            layers.add_edge(&module[..1], &imported[..1], ());
         }
     }
-    for graph in [files, stages] {
+    for graph in [files, layers] {
         assert!(graph.edge_count() > 10);
         let cycles: Vec<_> = tarjan_scc(&graph).into_iter().filter(|it| it.len() > 1).collect();
         assert!(cycles.is_empty(), "{cycles:?}");
     }
+}
+
+#[test]
+fn in_the_macros() {
+    assert_no_cycle("context-macros");
+}
+
+#[test]
+fn in_the_runtime() {
+    assert_no_cycle("context-runtime");
 }

@@ -1,0 +1,8 @@
+// error: `Tenant` is not in the cache key
+struct Tenant(u64);
+
+#[cached::macros::cached]
+#[context_runtime::with_context(Tenant, check = runtime)]
+fn setting(key: u64) -> u64 {
+    context_runtime::context!(Tenant).0 + key
+}
