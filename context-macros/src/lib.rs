@@ -2,7 +2,7 @@
 //!
 //! `driver` takes each attribute through `parse`, `plan` and `expand`. `spawns` finds the spawns in
 //! a body, and `interop` knows other crates' macros. Each module imports only from those that come
-//! before it here: `errors`, `names`, `syntax`, `parse`, `spawns`, `plan`, `proof`, `interop`,
+//! before it here: `errors`, `names`, `package`, `syntax`, `parse`, `spawns`, `plan`, `proof`, `interop`,
 //! `expand`, `driver`.
 #![forbid(unsafe_code)]
 
@@ -11,6 +11,7 @@ mod errors;
 mod expand;
 mod interop;
 mod names;
+mod package;
 mod parse;
 mod plan;
 mod proof;
@@ -44,6 +45,16 @@ pub fn apply(parts: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn declare_default_context(input: TokenStream) -> TokenStream {
     expand::default_set::declare(input.into()).into()
+}
+
+/// Takes two groups. Gives what is in the first if the build checks this package, or else the second.
+#[doc(hidden)]
+#[proc_macro]
+pub fn if_checked_by_build(groups: TokenStream) -> TokenStream {
+    match groups.into_iter().nth(usize::from(!package::is_checked_by_build())) {
+        Some(proc_macro::TokenTree::Group(group)) => group.stream(),
+        _ => TokenStream::new(),
+    }
 }
 
 #[doc(hidden)]

@@ -42,7 +42,11 @@ pub fn try_get<T: Send + Sync + 'static>() -> Option<Ref<T>> {
 #[macro_export]
 macro_rules! context {
     ($type:ty $(,)?) => {
-        $crate::__private::read::<$type, _>(::core::any::type_name_of_val(&|| ()))
+        $crate::__private::if_checked_by_build!(($crate::__private::read_unproven::<$type>(
+            ::core::any::type_name_of_val(&|| ())
+        ))($crate::__private::read::<$type, _>(
+            ::core::any::type_name_of_val(&|| ())
+        )))
     };
     ($($other:tt)*) => {
         ::core::compile_error!("`context!` takes one type: write `context!(Type)`")

@@ -20,8 +20,8 @@ use crate::ir::is_in_dependency;
 use crate::report::{self, Level, Report};
 use crate::{check, workspace};
 
-/// Set by rust-analyzer when it runs build scripts only to learn what they define.
-const EDITOR: &str = "RA_RUSTC_WRAPPER";
+/// Set by rust-analyzer and by docs.rs, which run build scripts only to learn what they define.
+const READERS: [&str; 2] = ["RA_RUSTC_WRAPPER", "DOCS_RS"];
 
 #[derive(Debug)]
 enum Verdict {
@@ -90,7 +90,7 @@ fn judge(
     caller: &Path,
     inputs: &mut Inputs,
 ) -> Result<Verdict> {
-    if is_in_dependency(&invocation.folder) || env::var_os("DOCS_RS").is_some() {
+    if is_in_dependency(&invocation.folder) {
         return Ok(Verdict::Skipped);
     }
     let metadata = match metadata(&invocation.project_options()) {
@@ -108,14 +108,14 @@ fn judge(
     }
 
     inputs.add_variable(invocation::SWITCH);
-    let is_for_editor = env::var_os(EDITOR).is_some();
-    if is_for_editor {
+    let reader = READERS.into_iter().find(|name| env::var_os(name).is_some());
+    if let Some(name) = reader {
         // Or the next real build would take this run for its own.
-        inputs.add_variable(EDITOR);
+        inputs.add_variable(name);
     }
     let programs = workspace::programs_using(&metadata, package);
     let is_checked_elsewhere = !workspace::has_binary(package) && !programs.is_empty();
-    if !is_off && !is_for_editor {
+    if !is_off && reader.is_none() {
         inputs.add_workspace(&metadata);
         if let Some(program) = programs.iter().find(|program| !workspace::is_set_up(program)) {
             return Ok(Verdict::Failed { errors: unchecked_program(package, program) });

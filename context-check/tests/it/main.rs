@@ -5,4 +5,5 @@ mod fidelity;
 mod generated;
 mod orders;
 mod programs;
+mod script;
 mod support;

@@ -8,6 +8,7 @@ use crate::errors::Errors;
 use crate::interop::{forwarding, order};
 use crate::names::STANDARD_TRAITS;
 use crate::parse::annotations::{Annotations, Options, Part};
+use crate::parse::arguments::When;
 use crate::parse::item::{Block, Head, Item};
 use crate::plan::takes_context;
 use crate::syntax::{any_ident, first_span, generate, generate_at, last_name};
@@ -82,10 +83,13 @@ fn module_lists(options: &Options, annotations: &mut Annotations) -> TokenStream
             context.as_alias(&generate_at!(first_span(&context.ty)=> self::__context_types::#alias))
         });
         let default_set = args.default_set.map(|span| quote_spanned!(span=> ..));
-        let runtime = args.runtime.map(|span| quote_spanned!(span=> check = runtime));
+        let check = args.check.map(|(span, when)| match when {
+            When::Compile => quote_spanned!(span=> check = compile),
+            When::Runtime => quote_spanned!(span=> check = runtime),
+        });
         let krate = args.krate.as_ref().map(|path| quote!(crate = #path));
         let arguments: Vec<TokenStream> =
-            types.chain(default_set).chain(runtime).chain(krate).collect();
+            types.chain(default_set).chain(check).chain(krate).collect();
         annotations.add_at(*span, Part::Block, quote!(#(#arguments),*));
     }
     generate! {
@@ -137,7 +141,7 @@ fn hand_down(mut block: Block, annotations: &Annotations, options: &Options) -> 
 fn inherits(block: &Block, annotations: &Annotations, options: &Options) -> bool {
     match &block.head {
         Head::Impl(syn::ItemImpl { trait_: Some((path, _)), .. }) => {
-            options.checks_at_run_time() || names_trait(annotations, &last_name(path))
+            options.check() == Some(When::Runtime) || names_trait(annotations, &last_name(path))
         }
         _ => true,
     }

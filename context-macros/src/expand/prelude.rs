@@ -5,6 +5,7 @@ use quote::{ToTokens, quote_spanned};
 use syn::Signature;
 
 use super::default_set::check_single;
+use crate::package;
 use crate::parse::item::Body;
 use crate::parse::parameters::ContextParam;
 use crate::parse::types::ContextType;
@@ -19,6 +20,7 @@ pub(super) struct Prelude<'a> {
     plan: &'a Plan,
     /// The function's path, for the panic when a value is missing.
     function: TokenStream,
+    name: Span,
     /// Whether the statements are those of a plain function, rather than of a future.
     is_plain: bool,
 }
@@ -27,7 +29,7 @@ impl<'a> Prelude<'a> {
     pub(super) fn new(plan: &'a Plan, sig: &Signature) -> Self {
         let name = format!("::{}", sig.ident);
         let function = generate!(::core::concat!(::core::module_path!(), #name));
-        Self { plan, function, is_plain: false }
+        Self { plan, function, name: sig.ident.span(), is_plain: false }
     }
 
     pub(super) fn of_plain_function(plan: &'a Plan, sig: &Signature) -> Self {
@@ -47,7 +49,8 @@ impl<'a> Prelude<'a> {
         let read_by_init =
             |name: &Ident| inits.clone().any(|init| mentions_variable(&init.expr, name));
         let params = self.read_params(self.plan.params.iter(), self.is_plain, read_by_init);
-        generate!(#check #installs #params)
+        let warning = package::owes_a_warning().then(|| not_checked(self.name));
+        generate!(#warning #check #installs #params)
     }
 
     /// Reads the parameters that have such a name, for code that can't use the body's.
@@ -180,4 +183,14 @@ pub(super) fn after_prelude(prelude: TokenStream, body: &Body, plan: &Plan) -> T
 
 fn holder() -> Ident {
     Ident::new("context_parameters", Span::mixed_site())
+}
+
+/// The build script can't tell whether a package that did not compile for the check will compile
+/// here. The compiler gives this kind of warning only for a crate that has no errors.
+fn not_checked(span: Span) -> TokenStream {
+    quote_spanned! {span=> {
+        #[must_use = "the context check did not run, because the package did not compile for it: run `cargo context check` to see why"]
+        fn context_is_not_checked() {}
+        context_is_not_checked();
+    }}
 }

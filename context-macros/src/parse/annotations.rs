@@ -7,9 +7,10 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Attribute, Path};
 
-use super::arguments::{EntryArgs, WithArgs};
+use super::arguments::{EntryArgs, When, WithArgs};
 use crate::errors::Errors;
 use crate::names::{COPIED_TO_MOCK_IMPL, NOT_COPIED_TO_MOCK};
+use crate::package;
 use crate::syntax::{compact, ends_with, generate, is_named, path_names};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -215,8 +216,19 @@ impl Options {
         self.inherited.iter().chain(&self.own).map(|(_, args)| args)
     }
 
+    /// The `check` that is written nearest to the item.
+    pub(crate) fn check(&self) -> Option<When> {
+        self.lists().filter_map(|args| args.check).last().map(|(_, when)| when)
+    }
+
+    /// Whether no `check` is written, in a package whose build script checks it.
+    pub(crate) fn is_left_to_the_build(&self) -> bool {
+        self.check().is_none() && package::is_checked_by_build()
+    }
+
+    /// Whether nothing is demanded of callers.
     pub(crate) fn checks_at_run_time(&self) -> bool {
-        self.lists().any(|args| args.runtime.is_some())
+        self.check() == Some(When::Runtime) || self.is_left_to_the_build()
     }
 
     pub(crate) fn skips(&self) -> bool {

@@ -23,11 +23,18 @@ pub(crate) struct EntryArgs {
     pub(crate) krate: Option<Path>,
 }
 
+/// The value of `check`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum When {
+    Compile,
+    Runtime,
+}
+
 #[derive(Default)]
 pub(crate) struct WithArgs {
     pub(crate) types: Vec<ContextType>,
     pub(crate) default_set: Option<Span>,
-    pub(crate) runtime: Option<Span>,
+    pub(crate) check: Option<(Span, When)>,
     pub(crate) skip: Option<Span>,
     pub(crate) no_dyn: Option<Span>,
     pub(crate) krate: Option<Path>,
@@ -106,12 +113,17 @@ impl WithArgs {
             "check" => {
                 expect_value(input, &name, "check = runtime")?;
                 let span = input.span();
-                if !input.parse::<Ident>().is_ok_and(|mode| mode == "runtime") {
-                    let message =
-                        "write `check = runtime`, or leave `check` out to check at compile time";
-                    return Err(Error::new(span, message));
-                }
-                set_once(&mut self.runtime, name.span(), name.span(), "check")
+                let when = match input.parse::<Ident>() {
+                    Ok(word) if word == "runtime" => When::Runtime,
+                    Ok(word) if word == "compile" => When::Compile,
+                    _ => {
+                        return Err(Error::new(
+                            span,
+                            "write `check = runtime` or `check = compile`",
+                        ));
+                    }
+                };
+                set_once(&mut self.check, (name.span(), when), name.span(), "check")
             }
             "dyn" => {
                 expect_value(input, &name, "dyn = false")?;

@@ -189,10 +189,12 @@ fn declared_types(
         declared.insert(ContextType::new(param.ty.clone()));
     }
 
-    // A bare attribute means the default set, unless something nearer says what is needed.
+    // A bare attribute means the default set, unless something nearer says what is needed. Where the
+    // build finds out what is needed, it means no types, and serves the function's spawns.
     let mut attributes = options.own.iter().chain(options.inherited.iter().rev());
     let nearest = attributes.find(|(_, args)| args.skip.is_none());
-    let only_changes_the_check = !declared.is_empty() && options.checks_at_run_time();
+    let only_changes_the_check =
+        options.is_left_to_the_build() || !declared.is_empty() && options.check().is_some();
     if let Some((span, args)) = nearest {
         if args.names_nothing() && params.is_empty() && !only_changes_the_check {
             declared.default_set = Some(*span);
@@ -266,7 +268,7 @@ fn validate_options(
             errors.push(Error::new(span, "`dyn = false` goes on a trait: remove it here"));
         }
         let Some(skip) = args.skip else { continue };
-        if !args.names_nothing() || args.runtime.is_some() {
+        if !args.names_nothing() || args.check.is_some() {
             errors.push(Error::new(skip, "`skip` stands alone: write `#[with_context(skip)]`, and any new list in a second attribute"));
         } else if let (Some(param), 1, []) =
             (params.first(), options.own.len(), &options.entries[..])

@@ -40,7 +40,8 @@ macro_rules! __advise {
         $pound $attribute
         #[$crate::__private::apply(hint(
             "Give this impl the trait's `#[with_context]`. If a macro wrote the impl, put the
-             attribute above that macro, or add `check = runtime` and run `cargo context check`."
+             attribute above that macro, or add `check = runtime` and run `cargo context check`.
+             If the impl's package calls `context_check::build()`, add `check = compile` there."
         ))]
         $($item)*
     };

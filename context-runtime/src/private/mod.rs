@@ -14,7 +14,7 @@ pub use core::convert::identity;
 pub use core::future::Future;
 pub use core::marker::PhantomData;
 
-pub use context_macros::{apply, bind_closure, declare_default_context};
+pub use context_macros::{apply, bind_closure, declare_default_context, if_checked_by_build};
 
 pub use self::expected::{Asked, Expected};
 pub use self::exposed::{expose, with_exposed, Exposing};
@@ -23,8 +23,9 @@ pub use self::parameter::Parameter;
 pub use self::pool::Receiver;
 pub use self::probe::task;
 pub use self::proof::{
-    prove, read, AddToTheTraitsContextList, Caller, DefaultSet, Has, InScope, IsGuessedType,
-    Itself, ListTheSameTypesAsTheTrait, Needs, Present, Proofs, Required, SingleDefault,
+    prove, read, read_unproven, AddToTheTraitsContextList, Caller, DefaultSet, Has, InScope,
+    IsGuessedType, Itself, ListTheSameTypesAsTheTrait, Needs, Present, Proofs, Required,
+    SingleDefault,
 };
 pub use self::returned::{returned, Returned, Returns};
 pub use crate::carry::{

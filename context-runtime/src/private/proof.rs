@@ -49,7 +49,8 @@ pub type Itself<T> = T;
     message = "missing context `{Self}`",
     label = "this needs `{Self}`",
     note = "add `#[with_context({Self})]` or `#[entry_context(init = ...)]` to the calling function",
-    note = "if the callee is a handler, as in `get(handler)`, or a macro wrote the call, change the callee instead: make it an entry, or give it `check = runtime` and run `cargo context check`"
+    note = "if the callee is a handler, as in `get(handler)`, or a macro wrote the call, change the callee instead: make it an entry, or give it `check = runtime` and run `cargo context check`",
+    note = "to need no attribute on callers, run `cargo context init` for the callee's package"
 )]
 pub trait InScope<P> {}
 #[cfg(not(context_unchecked))]
@@ -70,6 +71,13 @@ pub fn prove<T: InScope<P>, P>() {}
 #[inline]
 #[track_caller]
 pub fn read<T: ContextValue + InScope<P>, P>(closure: &'static str) -> Ref<T> {
+    read_unproven(closure)
+}
+
+/// `context!`, in a package that the build checks.
+#[inline]
+#[track_caller]
+pub fn read_unproven<T: ContextValue>(closure: &'static str) -> Ref<T> {
     mark!(reads::<T>);
     match try_get() {
         Some(value) => value,
