@@ -207,5 +207,5 @@ fn a_bare_attribute_demands_nothing_of_callers() {
     project.with_main(source).init("-p bare").run("run").assert(0, "Running");
 
     project.with_main(&source.replace(", check = compile", ""));
-    project.run("check").assert(101, "add `check = compile`");
+    project.run("check").assert(101, "write_check_equals_compile_on_this_impl");
 }

@@ -4,9 +4,11 @@
 //! wrong number of type parameters. But it shows where the proof parameter was written. So the item
 //! passes through a macro in the runtime, which lends that parameter a span with advice at it.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use syn::Signature;
+use syn::ext::IdentExt;
 
+use crate::package;
 use crate::parse::annotations::{Annotations, Options, Part};
 use crate::parse::item::{Head, Item};
 use crate::proof::PROOF;
@@ -18,10 +20,15 @@ pub(crate) fn fetch(
     annotations: &Annotations,
     options: &Options,
 ) -> Option<TokenStream> {
-    if annotations.has(Part::Hint) || options.checks_at_run_time() || options.skips() {
+    if annotations.has(Part::Hint) || options.skips() {
         return None;
     }
     let name = match item {
+        // The trait may be from a package that the compiler checks.
+        Item::Block(block) if block.is_trait_impl() && options.is_left_to_the_build() => {
+            generate!(write_check_equals_compile_on_this_impl)
+        }
+        _ if options.checks_at_run_time() => return None,
         Item::Block(block) if block.is_trait_impl() => {
             generate!(add_with_context_to_the_trait_too_or_use_check_runtime)
         }
@@ -46,7 +53,11 @@ pub(super) fn attach(sig: &mut Signature, annotations: &Annotations) {
         // The compiler quotes another crate's source only if the span comes from no macro.
         advice.resolved_at(method)
     };
-    for param in sig.generics.type_params_mut().filter(|param| param.ident == PROOF) {
+    let proof = sig.generics.type_params_mut().find(|param| param.ident == PROOF);
+    if let Some(param) = proof {
         param.ident.set_span(span);
+    } else if annotations.has(Part::TraitImpl) && package::is_checked_by_build() {
+        // With no parameter, the error is reported at the name. It may be a keyword in our edition.
+        sig.ident = Ident::new_raw(&sig.ident.unraw().to_string(), span);
     }
 }

@@ -6,6 +6,7 @@ pub use context_macros::{apply as async_trait, apply as instrument};
 // An error at an impl's proof parameter says that it originates in this macro.
 pub use crate::__advise as add_with_context_to_the_trait_too_or_use_check_runtime;
 pub use crate::__advise as advise_impls;
+pub use crate::__advise as write_check_equals_compile_on_this_impl;
 
 /// `Sized`, which a checked method needs if its trait supports `dyn`.
 pub trait ForwardsChecked: Sized {}
@@ -40,8 +41,7 @@ macro_rules! __advise {
         $pound $attribute
         #[$crate::__private::apply(hint(
             "Give this impl the trait's `#[with_context]`. If a macro wrote the impl, put the
-             attribute above that macro, or add `check = runtime` and run `cargo context check`.
-             If the impl's package calls `context_check::build()`, add `check = compile` there."
+             attribute above that macro, or add `check = runtime` and run `cargo context check`."
         ))]
         $($item)*
     };
