@@ -62,7 +62,11 @@ fn each_of_cargos_commands_fails_until_the_fault_is_mended() {
     project.with_main(RIGHT).run("run").assert(0, "Running");
 
     let unchanged = project.run("build");
-    assert!(unchanged.stderr.trim_start().starts_with("Finished"), "{}", unchanged.stderr);
+    assert!(
+        unchanged.code == Some(0) && !unchanged.stderr.contains("Compiling"),
+        "{}",
+        unchanged.stderr
+    );
     let shared = project.run("context check --bins");
     shared.assert(0, "0 errors");
     assert!(!shared.stderr.contains("Checking"), "{}", shared.stderr);

@@ -164,8 +164,9 @@ impl Arguments {
 
     /// For a build script, a macro, or a crate that one of those uses.
     fn build_for_host(&mut self, name: &str) {
-        self.remove(&["-Cdebuginfo", "-Csplit-debuginfo", "-Cstrip"]);
-        self.add(&["-Cstrip=debuginfo"]);
+        // No one debugs this copy, and its debug information would be half of what the check keeps.
+        self.remove(&["-Ccodegen-units", "-Cdebuginfo", "-Csplit-debuginfo", "-Cstrip"]);
+        self.add(&["-Ccodegen-units=1", "-Cstrip=debuginfo"]);
         let source = self.0.iter().position(|word| word.ends_with("lib.rs"));
         if let (Some(stub), Some(source), "context_check") = (setting(STUB), source, name) {
             self.0[source] = stub;
