@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::fmt;
 
-use crate::scope::{defaults, type_names};
+use crate::scope::defaults;
 use crate::store::{Frame, Ref, Value};
 
 /// Reads the current `T`, or else its process-wide default. It works anywhere and never panics.
@@ -59,7 +59,7 @@ macro_rules! context {
 pub(crate) fn missing(wanted: &str, function: &str) -> ! {
     let function = function.trim_end_matches("::{{closure}}");
     let frame = Frame::current();
-    let mut present: Vec<&str> = type_names(&frame).collect();
+    let mut present: Vec<&str> = frame.values().map(Value::type_name).collect();
     present.extend(defaults::values().map(Value::type_name));
     present.sort_unstable();
     present.dedup();

@@ -5,6 +5,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
+use context_runtime::__private::run_under;
 use context_runtime::Snapshot;
 use http_body::{Body, Frame, SizeHint};
 use pin_project_lite::pin_project;
@@ -37,7 +38,7 @@ pin_project! {
         fn drop(this: Pin<&mut Self>) {
             mark!(resumes::<ContextBody<B>>);
             let mut this = this.project();
-            this.context.run(|| this.inner.set(None));
+            run_under(this.context, || this.inner.set(None));
         }
     }
 }
@@ -71,7 +72,7 @@ impl<B: Body<Data: From<Bytes>>> Body for ContextBody<B> {
         mark!(resumes::<Self>);
         let this = self.project();
         match this.inner.as_pin_mut() {
-            Some(inner) => this.context.run(|| inner.poll_frame(cx)),
+            Some(inner) => run_under(this.context, || inner.poll_frame(cx)),
             None if this.rejection.is_empty() => Poll::Ready(None),
             None => Poll::Ready(Some(Ok(Frame::data(std::mem::take(this.rejection).into())))),
         }
@@ -80,7 +81,7 @@ impl<B: Body<Data: From<Bytes>>> Body for ContextBody<B> {
     fn is_end_stream(&self) -> bool {
         mark!(resumes::<Self>);
         match &self.inner {
-            Some(inner) => self.context.run(|| inner.is_end_stream()),
+            Some(inner) => run_under(&self.context, || inner.is_end_stream()),
             None => self.rejection.is_empty(),
         }
     }
@@ -88,7 +89,7 @@ impl<B: Body<Data: From<Bytes>>> Body for ContextBody<B> {
     fn size_hint(&self) -> SizeHint {
         mark!(resumes::<Self>);
         match &self.inner {
-            Some(inner) => self.context.run(|| inner.size_hint()),
+            Some(inner) => run_under(&self.context, || inner.size_hint()),
             None => SizeHint::with_exact(self.rejection.len() as u64),
         }
     }

@@ -2,12 +2,12 @@
 
 use std::pin::Pin;
 
+use axum_core::response::IntoResponse;
 use context_runtime::Snapshot;
 use http::request::Parts;
 
 use crate::Rejection;
 use crate::grpc::Grpc;
-use crate::rejection::Refuse;
 
 /// An async function of a request's head whose future is `Send`.
 ///
@@ -30,25 +30,25 @@ pub(crate) type Building = Pin<Box<dyn Future<Output = Built> + Send>>;
 pub(crate) type Built = Result<(Parts, Snapshot), Rejection>;
 
 /// Runs `build`, and has `add` put its value into `context`.
-pub(crate) fn start<K, F, T, R>(
+pub(crate) fn start<F, T, R>(
     build: F,
     add: impl FnOnce(&mut Parts, &Snapshot, T) -> Snapshot + Send + 'static,
     mut request: Parts,
     context: Snapshot,
 ) -> Building
 where
-    K: Refuse<R>,
+    R: IntoResponse,
     F: for<'a> SendBuilder<'a, Result<T, R>> + Send + 'static,
     T: Send + 'static,
 {
     Box::pin(async move {
-        let built = build(&mut request).await.map_err(K::refuse);
+        let built = build(&mut request).await.map_err(R::into_response);
         match built {
             Ok(value) => {
                 let context = add(&mut request, &context, value);
                 Ok((request, context))
             }
-            Err(refusal) => Err(refusal.into_rejection(Grpc::of(&request.headers)).await),
+            Err(refusal) => Err(Rejection::read(refusal, Grpc::of(&request.headers)).await),
         }
     })
 }

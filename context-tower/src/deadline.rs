@@ -2,26 +2,33 @@
 
 use std::fmt;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use bytes::Bytes;
-use context_runtime::{Deadline, Snapshot, try_get};
-use http::{HeaderName, Request, Response, StatusCode};
+use context_runtime::__private::current_values;
+use context_runtime::{Deadline, try_get};
+use http::{HeaderMap, HeaderName, Request, Response};
 use pin_project_lite::pin_project;
 use tokio::time::{Sleep, sleep};
 use tower_layer::Layer;
 use tower_service::Service;
 
-use crate::grpc::{Code, Grpc};
+use crate::grpc::Grpc;
+use crate::request::RequestState;
 use crate::timeouts::TimeoutHeader;
-use crate::{ContextBody, ContextLayer, ContextService};
+use crate::{ContextBody, ContextLayer, ContextService, Rejection};
+
+/// How often a request that is out of time looks whether a commit still holds it.
+const LOOK_AGAIN: Duration = Duration::from_millis(50);
 
 /// Installs a [`Deadline`], and gives up on a request whose response has not begun by then.
 ///
-/// The time is the request's `grpc-timeout`, up to a cap. Without that header, or with a malformed
-/// one, it is the cap. When it passes, the inner future is dropped, and the answer is 504, or
-/// `DEADLINE_EXCEEDED` for gRPC. A body that streams is not cut off.
+/// A request gets the cap, or less if it is a gRPC call with a shorter `grpc-timeout`. When the time
+/// passes, the inner future is dropped, and the answer is 504, or `DEADLINE_EXCEEDED` for gRPC. A
+/// request whose [transaction](crate::Transactions) has begun to commit is not given up.
+///
+/// The deadline ends when the request is answered. A body that streams, a WebSocket or a spawned
+/// task has no limit from then on.
 ///
 /// Put it outside the layers that await, so that their time counts.
 ///
@@ -35,10 +42,9 @@ use crate::{ContextBody, ContextLayer, ContextService};
 /// # #[tokio::main] async fn main() {
 /// let app = Router::new()
 ///     .route("/", get(std::future::pending::<()>))
-///     .layer(DeadlineLayer::new(Duration::from_secs(30)));
+///     .layer(DeadlineLayer::new(Duration::from_millis(5)));
 ///
-/// let request = http::Request::get("/").header("grpc-timeout", "5m").body(Body::empty());
-/// assert_eq!(app.oneshot(request.unwrap()).await.unwrap().status(), 504);
+/// assert_eq!(app.oneshot(http::Request::new(Body::empty())).await.unwrap().status(), 504);
 /// # }
 /// ```
 #[derive(Clone, Debug)]
@@ -46,13 +52,14 @@ use crate::{ContextBody, ContextLayer, ContextService};
 pub struct DeadlineLayer {
     cap: Duration,
     headers: Vec<TimeoutHeader>,
+    trusts_any_request: bool,
 }
 
 impl DeadlineLayer {
     /// A layer that gives no request more than `cap`.
     pub fn new(cap: Duration) -> Self {
         mark!(makes_layer::<Deadline>);
-        Self { cap, headers: vec![TimeoutHeader::Grpc] }
+        Self { cap, headers: Vec::new(), trusts_any_request: false }
     }
 
     /// Also reads a number of milliseconds from the header `name`. The shortest time counts.
@@ -67,17 +74,37 @@ impl DeadlineLayer {
         self.headers.push(TimeoutHeader::Milliseconds(name));
         self
     }
+
+    /// Obeys `grpc-timeout` on plain HTTP requests too, which is where a `PropagateLayer` puts it.
+    ///
+    /// Any caller can then stop a handler at a moment of its choosing, so use this only for a
+    /// service that outsiders can't reach.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// let layer = context_tower::DeadlineLayer::new(Duration::from_secs(30)).trust_grpc_timeout();
+    /// ```
+    pub fn trust_grpc_timeout(mut self) -> Self {
+        mark!(makes_layer::<Deadline>);
+        self.trusts_any_request = true;
+        self
+    }
+
+    fn time_for(&self, request: &HeaderMap) -> Duration {
+        let obeys_grpc = self.trusts_any_request || Grpc::of(request).is_some();
+        let headers = self.headers.iter().chain(obeys_grpc.then_some(&TimeoutHeader::Grpc));
+        headers.filter_map(|header| header.read(request)).fold(self.cap, Duration::min)
+    }
 }
 
 impl<S> Layer<S> for DeadlineLayer {
     type Service = ContextService<DeadlineService<S>>;
 
     fn layer(&self, inner: S) -> Self::Service {
-        let Self { cap, headers } = self.clone();
+        let this = self.clone();
         let layer =
             ContextLayer::from_fn(std::any::type_name::<Deadline>(), move |request, outer| {
-                let asked = headers.iter().filter_map(|header| header.read(&request.headers));
-                outer.with(Deadline::after(asked.fold(cap, Duration::min)))
+                RequestState::add(outer, Deadline::after(this.time_for(&request.headers)))
             });
         layer.layer(DeadlineService { inner })
     }
@@ -103,6 +130,11 @@ where
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let deadline = *try_get::<Deadline>().expect("the service outside has installed one");
+        // A copy that does not end with the request, which may go on after its client has left.
+        let deadline = Deadline::at(deadline.instant());
+        if let Some(request) = try_get::<RequestState>() {
+            request.start_attempt();
+        }
         let grpc = Grpc::of(request.headers());
         let future = (!deadline.has_passed()).then(|| self.inner.call(request));
         DeadlineFuture { future, timer: None, deadline, grpc }
@@ -134,36 +166,29 @@ where
         if let Some(future) = this.future.as_mut().as_pin_mut() {
             // A late answer is better than none, since its work has been done.
             if let Poll::Ready(response) = future.poll(cx)? {
-                return Poll::Ready(Ok(
-                    response.map(|body| ContextBody::new(body, Snapshot::current()))
-                ));
+                let response = response.map(|body| ContextBody::new(body, current_values()));
+                return Poll::Ready(Ok(response));
             }
-            // The clock too, or tonic's own timer may fire first, and answer `CANCELLED`.
-            let left = this.deadline.remaining();
-            if this.timer.is_none() && !left.is_zero() {
-                this.timer.set(Some(sleep(left)));
-            }
-            if !left.is_zero()
-                && this.timer.as_pin_mut().is_some_and(|timer| timer.poll(cx).is_pending())
-            {
-                return Poll::Pending;
+            loop {
+                // The clock too, or tonic's own timer may fire first, and answer `CANCELLED`.
+                let left = this.deadline.remaining();
+                if left.is_zero() {
+                    if try_get::<RequestState>().is_none_or(|request| request.try_to_time_out()) {
+                        break;
+                    }
+                    this.timer.set(Some(sleep(LOOK_AGAIN)));
+                } else if this.timer.is_none() {
+                    this.timer.set(Some(sleep(left)));
+                }
+                if let Some(timer) = this.timer.as_mut().as_pin_mut() {
+                    ready!(timer.poll(cx));
+                }
+                this.timer.set(None);
             }
         }
         this.future.set(None);
-        Poll::Ready(Ok(too_late(this.grpc.take()).map(ContextBody::rejected)))
+        Poll::Ready(Ok(Rejection::too_late(this.grpc.take()).into_answer()))
     }
-}
-
-fn too_late(grpc: Option<Grpc>) -> Response<Bytes> {
-    let mut response = Response::default();
-    match grpc {
-        None => *response.status_mut() = StatusCode::GATEWAY_TIMEOUT,
-        Some(grpc) => {
-            *response.body_mut() = "the deadline has passed".into();
-            grpc.fail(&mut response, Code::DeadlineExceeded);
-        }
-    }
-    response
 }
 
 impl<F> fmt::Debug for DeadlineFuture<F> {

@@ -17,7 +17,6 @@ const MAX_MESSAGE_BYTES: usize = 1024;
 #[derive(Clone, Copy)]
 pub(crate) enum Code {
     Unknown = 2,
-    #[cfg(feature = "deadline")]
     DeadlineExceeded = 4,
     PermissionDenied = 7,
     Unimplemented = 12,
@@ -51,6 +50,11 @@ impl Grpc {
         start.eq_ignore_ascii_case(PREFIX).then(|| Self(content_type.clone()))
     }
 
+    /// gRPC-Web has no trailers of HTTP's own.
+    fn is_web(&self) -> bool {
+        self.0.as_bytes().get(PREFIX.len()) == Some(&b'-')
+    }
+
     /// Moves the text of an HTTP error into a status.
     pub(crate) fn translate(self, response: &mut Response<Bytes>) {
         let status = response.status();
@@ -76,4 +80,30 @@ impl Grpc {
         headers.insert(STATUS, HeaderValue::from(code as u16));
         headers.insert(MESSAGE, message.expect("all else is escaped"));
     }
+}
+
+/// Whether these headers or trailers of a response say that a call failed.
+pub(crate) fn has_failed(response: &HeaderMap) -> bool {
+    response.get_all(STATUS).iter().any(|status| status.as_bytes().trim_ascii() != b"0")
+}
+
+pub(crate) fn has_status(response: &HeaderMap) -> bool {
+    response.contains_key(STATUS)
+}
+
+/// Whether a response with these headers is a gRPC call's, whose status will come after its body.
+pub(crate) fn status_is_in_trailers(response: &HeaderMap) -> bool {
+    Grpc::of(response).is_some_and(|grpc| !grpc.is_web()) && !has_status(response)
+}
+
+/// Trailers that fail a call as `response` would have.
+pub(crate) fn trailers_of(mut response: Response<Bytes>) -> HeaderMap {
+    if !has_failed(response.headers()) {
+        let code = Code::of(response.status());
+        Grpc(HeaderValue::from_static("application/grpc")).fail(&mut response, code);
+    }
+    let mut trailers = response.into_parts().0.headers;
+    trailers.remove(CONTENT_TYPE);
+    trailers.remove(CONTENT_LENGTH);
+    trailers
 }

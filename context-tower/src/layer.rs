@@ -4,24 +4,24 @@ use std::any::type_name;
 use std::fmt;
 use std::sync::Arc;
 
+use axum_core::response::IntoResponse;
+use context_runtime::__private::current_values;
 use context_runtime::Snapshot;
 use http::request::Parts;
 use tower_layer::Layer;
 
+use crate::ContextService;
 use crate::builder::{self, Building, SendBuilder};
-use crate::rejection::{Plain, Refuse};
-use crate::{ContextService, Rejection};
+use crate::request::RequestState;
 
 /// Installs a value for the inner service's `call`, its future and the response body.
 ///
 /// Layers stack: each builder sees the values of the layers outside it. The context also travels
 /// in the request's extensions, so a layer beneath `Buffer` still adds to the right one.
 ///
-/// A request starts from the context that the outermost layer is called in. If that belongs to
-/// another request, as when a handler calls a router in process, it starts empty.
-///
-/// Closures written in `main`, or beside a `ContextLayer`, see each request's values over their
-/// own. So handlers and middleware may be closures in an annotated function.
+/// A request starts with no values, whatever is current where its first layer is called. So a router
+/// that a handler calls in process never sees the caller's user. Use [`inherit`](Self::inherit) for
+/// values that every request should have.
 ///
 /// ```
 /// use std::convert::Infallible;
@@ -49,7 +49,6 @@ use crate::{ContextService, Rejection};
 #[must_use = "a layer does nothing until it wraps a service"]
 pub struct ContextLayer {
     pub(crate) step: Step,
-    /// Closures that were written there see the values of each request that this layer serves.
     /// For `Debug`.
     installs: &'static str,
 }
@@ -92,15 +91,20 @@ impl ContextLayer {
         T: Send + Sync + 'static,
     {
         mark!(makes_layer::<T>);
-        Self::from_fn(type_name::<T>(), move |request, context| context.with(build(request)))
+        Self::from_fn(type_name::<T>(), move |request, context| {
+            RequestState::add(context, build(request))
+        })
     }
 
-    /// Installs what the async `build` returns. On `Err` it answers with that [`Rejection`], and
-    /// does not call the inner service.
+    /// Installs what the async `build` returns. On `Err` it answers with that, and does not call
+    /// the inner service.
     ///
     /// `build` is an `async fn(&mut Parts)` or an async closure, whose future must be `Send`. It
-    /// is cloned for each request, so share its state through an `Arc`. To reject with axum's own
-    /// `Response`, or any `IntoResponse`, use `try_new_axum`.
+    /// is cloned for each request, so share its state through an `Arc`.
+    ///
+    /// The error is anything that is axum's `IntoResponse`, under any server. Its body is read whole
+    /// before it is sent. Over 2 MiB, the answer is 500 and the cause is logged. A gRPC client gets
+    /// it as [a status](crate::Rejection).
     ///
     /// ```
     /// # use std::{collections::HashMap, sync::Arc};
@@ -127,10 +131,10 @@ impl ContextLayer {
         F: AsyncFnOnce(&mut Parts) -> Result<T, R> + Clone + Send + Sync + 'static,
         F: for<'a> SendBuilder<'a, Result<T, R>>,
         T: Send + Sync + 'static,
-        R: Into<Rejection>,
+        R: IntoResponse,
     {
         mark!(makes_layer::<T>);
-        Self::from_async::<Plain, _, _, _>(type_name::<T>(), build, add)
+        Self::from_async(type_name::<T>(), build, add)
     }
 
     /// Like [`try_new`](Self::try_new), but on `Ok(None)` the request goes on without a `T`, even
@@ -163,10 +167,10 @@ impl ContextLayer {
         F: AsyncFnOnce(&mut Parts) -> Result<Option<T>, R> + Clone + Send + Sync + 'static,
         F: for<'a> SendBuilder<'a, Result<Option<T>, R>>,
         T: Send + Sync + 'static,
-        R: Into<Rejection>,
+        R: IntoResponse,
     {
         mark!(makes_optional_layer::<T>);
-        Self::from_async::<Plain, _, _, _>(type_name::<T>(), build, add_or_remove)
+        Self::from_async(type_name::<T>(), build, add_or_remove)
     }
 
     /// Starts every request from the context that is current here, such as configuration installed
@@ -190,7 +194,7 @@ impl ContextLayer {
     /// ```
     pub fn inherit() -> Self {
         mark!(makes_inheriting_layer);
-        Self::from_step("the inherited context", Step::Inherit(Snapshot::current()))
+        Self::from_step("the inherited context", Step::Inherit(current_values()))
     }
 
     /// Adds nothing, and reinstalls the context that the request carries. Put it beneath `Buffer`
@@ -230,19 +234,18 @@ impl ContextLayer {
         Self::from_step(installs, Step::Now(Arc::new(build)))
     }
 
-    pub(crate) fn from_async<K, F, T, R>(
+    pub(crate) fn from_async<F, T, R>(
         installs: &'static str,
         build: F,
         add: impl FnOnce(&mut Parts, &Snapshot, T) -> Snapshot + Clone + Send + Sync + 'static,
     ) -> Self
     where
-        K: Refuse<R>,
+        R: IntoResponse,
         F: for<'a> SendBuilder<'a, Result<T, R>> + Clone + Send + Sync + 'static,
         T: Send + 'static,
     {
-        let start = move |request, context| {
-            builder::start::<K, _, _, _>(build.clone(), add.clone(), request, context)
-        };
+        let start =
+            move |request, context| builder::start(build.clone(), add.clone(), request, context);
         Self::from_step(installs, Step::Later(Arc::new(start)))
     }
 }
@@ -252,7 +255,7 @@ pub(crate) fn add<T: Send + Sync + 'static>(
     context: &Snapshot,
     value: T,
 ) -> Snapshot {
-    context.with(value)
+    RequestState::add(context, value)
 }
 
 pub(crate) fn add_or_remove<T: Send + Sync + 'static>(
@@ -261,7 +264,7 @@ pub(crate) fn add_or_remove<T: Send + Sync + 'static>(
     value: Option<T>,
 ) -> Snapshot {
     match value {
-        Some(value) => context.with(value),
+        Some(value) => RequestState::add(context, value),
         None => context.without::<T>(),
     }
 }

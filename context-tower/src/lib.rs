@@ -48,9 +48,9 @@
 //! |---|---|---|
 //! | `request-id` | yes | `RequestId` and `ContextLayer::request_id` |
 //! | `baggage` | yes | `AcceptLayer` for servers, `PropagateLayer` for clients and `BaggageCodec` for queues |
-//! | `deadline` | yes | `DeadlineLayer`, which uses tokio's timer |
-//! | `axum` | no | The `Ctx` extractor, layers from extractors, and rejections that are `IntoResponse` |
-//! | `reqwest` | no | `PropagateLayer` as a `reqwest-middleware` middleware |
+//! | `deadline` | yes | `DeadlineLayer` |
+//! | `axum` | no | The `Ctx` extractor, and layers from extractors |
+//! | `reqwest` | no | `PropagateLayer::client`, which builds a `reqwest` client |
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
@@ -62,11 +62,11 @@ macro_rules! mark {
     };
 }
 
+mod access_log;
 #[cfg(feature = "baggage")]
 mod baggage;
 mod body;
 mod builder;
-mod carried;
 #[cfg(feature = "deadline")]
 mod deadline;
 #[cfg(feature = "axum")]
@@ -76,23 +76,29 @@ mod inner;
 mod layer;
 mod own;
 mod rejection;
+mod request;
 #[cfg(feature = "request-id")]
 mod request_id;
 mod service;
 #[cfg(any(feature = "baggage", feature = "deadline"))]
 mod timeouts;
 
+pub use access_log::{expose, response_context};
 #[cfg(feature = "baggage")]
-pub use baggage::{AcceptLayer, BaggageCodec, BaggageError, PropagateLayer, PropagateService};
+pub use baggage::{
+    AcceptLayer, BaggageCodec, BaggageError, PropagateFuture, PropagateLayer, PropagateService,
+};
 pub use body::ContextBody;
-pub use carried::{carried_context, expose, response_context};
 #[cfg(feature = "deadline")]
 pub use deadline::{DeadlineFuture, DeadlineLayer, DeadlineService};
 #[cfg(feature = "axum")]
 pub use for_axum::{Ctx, MissingContext};
 pub use layer::ContextLayer;
-pub use own::{OwnFuture, OwnLayer, OwnService};
+pub use own::{OwnBody, OwnFuture, OwnLayer, OwnService, Transactions, savepoint};
 pub use rejection::Rejection;
 #[cfg(feature = "request-id")]
 pub use request_id::{InvalidRequestId, RequestId};
 pub use service::{ContextFuture, ContextService};
+
+/// Any error, as tower passes them.
+type BoxError = Box<dyn std::error::Error + Send + Sync>;

@@ -1,16 +1,21 @@
 //! The answer of a builder that refuses a request.
 
+use axum_core::response::{IntoResponse, Response as AnyResponse};
 use bytes::Bytes;
 use http::header::CONTENT_TYPE;
-use http::{HeaderValue, Response, StatusCode};
+use http::{HeaderMap, HeaderValue, Response, StatusCode};
+use http_body_util::{BodyExt, Limited};
 
 use crate::ContextBody;
-use crate::grpc::Grpc;
+use crate::grpc::{self, Grpc};
 
-/// The response that a builder gives in place of the inner service.
+const MAX_BYTES: usize = 2 << 20;
+
+/// A response for a builder to give in place of the inner service's, without depending on axum.
 ///
-/// A builder may return anything that converts to it: a status, a status and plain text, or a whole
-/// response. For tonic, that is `status.into_http::<String>()`.
+/// A builder may fail with anything that is axum's `IntoResponse`, such as a status, a status and
+/// text, or a whole response. This is one such type, for a builder that has several ways to fail.
+/// For tonic, make it from `status.into_http::<String>()`.
 ///
 /// A gRPC client can't read text in a body. It gets the text as its status message, with the code
 /// that gRPC gives to the HTTP status, such as `UNAUTHENTICATED` for 401.
@@ -30,8 +35,39 @@ use crate::grpc::Grpc;
 pub struct Rejection(Box<Response<Bytes>>);
 
 impl Rejection {
-    pub(crate) fn into_response<B>(self) -> Response<ContextBody<B>> {
+    /// Reads the body, which can't be sent as the inner service's own type of body.
+    pub(crate) async fn read(response: AnyResponse, grpc: Option<Grpc>) -> Self {
+        let (head, body) = response.into_parts();
+        let mut rejection = match Limited::new(body, MAX_BYTES).collect().await {
+            Ok(body) => Self::from(Response::from_parts(head, body.to_bytes())),
+            Err(error) => {
+                tracing::error!(%error, "can't read the body of a rejection, of at most 2 MiB");
+                StatusCode::INTERNAL_SERVER_ERROR.into()
+            }
+        };
+        if let Some(grpc) = grpc {
+            grpc.translate(&mut rejection.0);
+        }
+        rejection
+    }
+
+    /// The answer to a request whose deadline has passed.
+    pub(crate) fn too_late(grpc: Option<Grpc>) -> Self {
+        let mut rejection = Self::from(StatusCode::GATEWAY_TIMEOUT);
+        if let Some(grpc) = grpc {
+            *rejection.0.body_mut() = "the deadline has passed".into();
+            grpc.fail(&mut rejection.0, grpc::Code::DeadlineExceeded);
+        }
+        rejection
+    }
+
+    pub(crate) fn into_answer<B>(self) -> Response<ContextBody<B>> {
         self.0.map(ContextBody::rejected)
+    }
+
+    /// For a gRPC call whose response has begun.
+    pub(crate) fn into_trailers(self) -> HeaderMap {
+        grpc::trailers_of(*self.0)
     }
 }
 
@@ -59,38 +95,8 @@ impl<T: Into<String>> From<(StatusCode, T)> for Rejection {
     }
 }
 
-/// A way to turn a builder's error into an answer.
-pub(crate) trait Refuse<R> {
-    fn refuse(error: R) -> Refusal;
-}
-
-/// For errors that convert to a [`Rejection`].
-pub(crate) struct Plain;
-
-impl<R: Into<Rejection>> Refuse<R> for Plain {
-    fn refuse(error: R) -> Refusal {
-        Refusal::Ready(error.into())
-    }
-}
-
-pub(crate) enum Refusal {
-    Ready(Rejection),
-    /// Its body has yet to be read.
-    #[cfg(feature = "axum")]
-    Reading(std::pin::Pin<Box<dyn Future<Output = Rejection> + Send>>),
-}
-
-impl Refusal {
-    pub(crate) async fn into_rejection(self, grpc: Option<Grpc>) -> Rejection {
-        #[allow(clippy::infallible_destructuring_match, reason = "a feature adds an arm")]
-        let mut rejection = match self {
-            Self::Ready(rejection) => rejection,
-            #[cfg(feature = "axum")]
-            Self::Reading(reading) => reading.await,
-        };
-        if let Some(grpc) = grpc {
-            grpc.translate(&mut rejection.0);
-        }
-        rejection
+impl IntoResponse for Rejection {
+    fn into_response(self) -> AnyResponse {
+        self.0.map(Into::into)
     }
 }

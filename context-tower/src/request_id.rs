@@ -4,14 +4,16 @@ use std::error::Error;
 use std::fmt;
 use std::str::FromStr;
 
-use http::{HeaderMap, HeaderName, HeaderValue};
+use bytes::Bytes;
+use http::header::{Entry, HeaderMap, HeaderValue};
 use uuid::Uuid;
 
 use crate::ContextLayer;
 use crate::layer::Step;
+use crate::request::REQUEST_ID;
 
-const HEADER: HeaderName = HeaderName::from_static("x-request-id");
 const MAX_BYTES: usize = 128;
+const VISIBLE: &str = "an id is visible ASCII";
 
 /// The id of a request: 1 to 128 visible ASCII characters. [`ContextLayer::request_id`] installs it.
 ///
@@ -24,7 +26,7 @@ const MAX_BYTES: usize = 128;
 /// assert!("two words".parse::<RequestId>().is_err());
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct RequestId(Box<str>);
+pub struct RequestId(HeaderValue);
 
 impl RequestId {
     /// A new id, which is a random UUID.
@@ -35,7 +37,9 @@ impl RequestId {
     /// ```
     #[must_use]
     pub fn generate() -> Self {
-        Self(Uuid::new_v4().to_string().into())
+        let mut text = [0; uuid::fmt::Hyphenated::LENGTH];
+        Uuid::new_v4().hyphenated().encode_lower(&mut text);
+        Self::from_bytes(Bytes::from_owner(text))
     }
 
     /// The id as text.
@@ -46,20 +50,30 @@ impl RequestId {
     /// ```
     #[must_use]
     pub fn as_str(&self) -> &str {
-        &self.0
+        self.0.to_str().expect(VISIBLE)
     }
 
     /// Also rewrites the header, so that code which reads or forwards it never meets a refused id.
     pub(crate) fn assign(request: &mut HeaderMap) -> Self {
-        let sent = request.get(HEADER).and_then(|id| id.to_str().ok()?.parse().ok());
-        let id = sent.unwrap_or_else(Self::generate);
-        let (name, value) = id.to_header();
-        request.insert(name, value);
-        id
+        match request.entry(REQUEST_ID) {
+            Entry::Vacant(header) => Self(header.insert(Self::generate().0).clone()),
+            Entry::Occupied(mut header) => {
+                // A copy, since the header shares the connection's whole read buffer.
+                let sent = header.get().to_str().ok().and_then(|id| id.parse().ok());
+                let id: Self = sent.unwrap_or_else(Self::generate);
+                header.insert(id.to_header());
+                id
+            }
+        }
     }
 
-    pub(crate) fn to_header(&self) -> (HeaderName, HeaderValue) {
-        (HEADER, HeaderValue::from_str(&self.0).expect("an id is visible ASCII"))
+    /// The request's header, the response's and the id itself all share these bytes.
+    fn from_bytes(text: Bytes) -> Self {
+        Self(HeaderValue::from_maybe_shared(text).expect(VISIBLE))
+    }
+
+    pub(crate) fn to_header(&self) -> HeaderValue {
+        self.0.clone()
     }
 }
 
@@ -90,13 +104,17 @@ impl FromStr for RequestId {
 
     fn from_str(id: &str) -> Result<Self, InvalidRequestId> {
         let valid = (1..=MAX_BYTES).contains(&id.len()) && id.bytes().all(|b| b.is_ascii_graphic());
-        if valid { Ok(Self(id.into())) } else { Err(InvalidRequestId) }
+        if valid {
+            Ok(Self::from_bytes(Bytes::copy_from_slice(id.as_bytes())))
+        } else {
+            Err(InvalidRequestId)
+        }
     }
 }
 
 impl fmt::Display for RequestId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
+        f.pad(self.as_str())
     }
 }
 

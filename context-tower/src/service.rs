@@ -5,17 +5,18 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
-use context_runtime::__private::Exposing;
+use context_runtime::__private::{current_values, run_under};
 use context_runtime::{Bound, Snapshot};
 use http::request::Parts;
-use http::{HeaderName, HeaderValue, Request, Response};
+use http::{HeaderValue, Request, Response};
 use pin_project_lite::pin_project;
 use tower_service::Service;
 
 use crate::builder::Building;
 use crate::inner::{Inner, Reserved, Shared};
 use crate::layer::Step;
-use crate::{ContextBody, ContextLayer, carried};
+use crate::request::{self, REQUEST_ID, SoFar, Unanswered};
+use crate::{ContextBody, ContextLayer, access_log};
 
 /// A service wrapped in a [`ContextLayer`]. The service need not be `Clone`.
 ///
@@ -52,24 +53,27 @@ where
     fn call(&mut self, request: Request<B>) -> Self::Future {
         mark!(runs_layer::<Self::Future>);
         let (mut head, body) = request.into_parts();
-        let is_first = !carried::has_met_a_layer(&head.extensions);
-        let exposing = |context: &Snapshot| is_first.then(|| Exposing::of(context)).flatten();
-        let outer = carried::enter_layer(&head.extensions);
+        let so_far = SoFar::of(&head.extensions);
+        let (unanswered, outer) = match &so_far {
+            SoFar::Current => (None, current_values()),
+            SoFar::Carried(context) => (None, context.clone()),
+            SoFar::Nothing => {
+                let (unanswered, context) = Unanswered::start();
+                (Some(unanswered), context)
+            }
+        };
         let (context, echo) = match &self.layer.step {
-            Step::Now(build) => (outer.run(|| build(&mut head, &outer)), None),
+            Step::Now(build) if matches!(so_far, SoFar::Current) => {
+                (build(&mut head, &outer), None)
+            }
+            Step::Now(build) => (run_under(&outer, || build(&mut head, &outer)), None),
             Step::Later(start) => {
                 let building = outer.bind(start(head, outer.clone()));
-                let state =
-                    State::Building { building, waiting: Some((self.inner.reserve(), body)) };
-                return ContextFuture {
-                    state,
-                    exposing: exposing(&outer),
-                    context: outer,
-                    echo: None,
-                };
+                let waiting = Some((self.inner.reserve(), body));
+                let state = State::Building { building, waiting };
+                return ContextFuture { state, unanswered, context: outer, echo: None };
             }
-            Step::Inherit(inherited) if !is_first => (outer.or(inherited), None),
-            Step::Inherit(inherited) => (carried::for_new_request(inherited), None),
+            Step::Inherit(inherited) => (outer.or(inherited), None),
             #[cfg(feature = "request-id")]
             Step::RequestId => {
                 let id = crate::RequestId::assign(&mut head.headers);
@@ -77,9 +81,8 @@ where
                 (outer.with(id), Some(echo))
             }
         };
-        let exposing = exposing(&context);
         let state = State::call(self.inner.get(), head, body, &context);
-        ContextFuture { state, exposing, context, echo }
+        ContextFuture { state, unanswered, context, echo }
     }
 }
 
@@ -105,9 +108,9 @@ pin_project! {
         #[pin]
         state: State<S, B, S::Future>,
         // Only in a request's first layer.
-        exposing: Option<Exposing>,
+        unanswered: Option<Unanswered>,
         context: Snapshot,
-        echo: Option<(HeaderName, HeaderValue)>,
+        echo: Option<HeaderValue>,
     }
 }
 
@@ -123,10 +126,8 @@ pin_project! {
 impl<S: Service<Request<B>>, B> State<S, B, S::Future> {
     fn call(inner: &mut S, mut head: Parts, body: B, context: &Snapshot) -> Self {
         mark!(calls_inner);
-        carried::attach_to_request(&mut head.extensions, context);
-        let future = context_runtime::__private::run_under(&context, || {
-            inner.call(Request::from_parts(head, body))
-        });
+        request::hand_on(&mut head.extensions, context);
+        let future = run_under(context, || inner.call(Request::from_parts(head, body)));
         Self::Calling { future: context.bind(future) }
     }
 }
@@ -149,7 +150,7 @@ where
                     let (inner, body) = waiting.take().expect(ONCE);
                     let (head, context) = match built {
                         Ok(built) => built,
-                        Err(rejection) => break rejection.into_response(),
+                        Err(rejection) => break rejection.into_answer(),
                     };
                     *this.context = context;
                     this.state.set(match inner {
@@ -174,12 +175,11 @@ where
                 }
             }
         };
-        carried::attach_to_response(response.extensions_mut(), this.context);
-        if let Some(_exposing) = this.exposing.take() {
-            carried::attach_exposed(response.extensions_mut());
+        if let Some(reached) = this.unanswered.take().and_then(|request| request.answer()) {
+            access_log::attach(response.extensions_mut(), reached);
         }
-        if let Some((name, value)) = this.echo.take() {
-            response.headers_mut().insert(name, value);
+        if let Some(id) = this.echo.take() {
+            response.headers_mut().insert(REQUEST_ID, id);
         }
         Poll::Ready(Ok(response))
     }

@@ -16,9 +16,8 @@ pub(crate) struct Colours<F, T> {
 
 impl<F: Clone + Debug, T: Clone> Colours<F, T> {
     pub(crate) fn new(format: Format<F, T>) -> Self {
-        // `Format` has no getters. It has chosen "off" if choosing that again changes nothing.
-        let settings = |format: Format<F, T>| format!("{:?}", format.with_timer(()));
-        let chose_off = settings(format.clone()) == settings(format.clone().with_ansi(false));
+        // It has chosen "off" if choosing that again changes nothing.
+        let chose_off = settings(&format) == settings(&format.clone().with_ansi(false));
         Self { on: format.clone().with_ansi(!chose_off), off: format }
     }
 }
@@ -27,4 +26,9 @@ impl<F, T> Colours<F, T> {
     pub(crate) fn like(&self, layers: &Writer<'_>) -> &Format<F, T> {
         if layers.has_ansi_escapes() { &self.on } else { &self.off }
     }
+}
+
+/// `Format` has no getters, but two that differ in a setting differ in this text.
+pub(crate) fn settings<F: Clone + Debug, T: Clone>(format: &Format<F, T>) -> String {
+    format!("{:?}", format.clone().with_timer(()))
 }

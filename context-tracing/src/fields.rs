@@ -150,7 +150,6 @@ impl ContextFields {
             "a log line already has a field named {name:?}"
         );
         let read = move |text: &mut String| {
-            // `detached` would exit spans, while the subscriber that calls this may hold their locks.
             try_get::<T>().is_some_and(|value| Snapshot::empty().run(|| show(&value, text)).is_ok())
         };
         self.fields.push((name, Arc::new(read)));

@@ -6,12 +6,12 @@
 //! ```
 //! use context_runtime::sync_scope;
 //! use context_tracing::ContextFields;
-//! use tracing_subscriber::prelude::*;
+//! use tracing_subscriber::{filter::LevelFilter, prelude::*};
 //!
 //! struct User { name: &'static str }
 //!
 //! let fields = ContextFields::new().field("user", |user: &User| user.name);
-//! tracing_subscriber::registry().with(fields.text()).init();
+//! tracing_subscriber::registry().with(LevelFilter::INFO).with(fields.text()).init();
 //!
 //! sync_scope(User { name: "ada" }, || {
 //!     tracing::info!("signed in"); // ... INFO app: signed in user="ada"
@@ -42,15 +42,16 @@ mod escape;
 mod fields;
 #[cfg(feature = "json")]
 mod json;
+mod layer;
 mod scratch;
 mod spans;
 mod stock;
 mod text;
-mod unused;
 
 pub use fields::ContextFields;
 #[cfg(feature = "json")]
 pub use json::JsonFormat;
+pub use layer::FieldsLayer;
 pub use spans::carry_spans;
 pub use stock::{StockFormat, WithContextFields};
 pub use text::{TextFields, TextFormat};

@@ -1,9 +1,11 @@
 //! Spans that follow the context into tasks and jobs.
 
+use std::cell::Cell;
 use std::iter;
 
-use tracing::Span;
 use tracing::span::EnteredSpan;
+use tracing::{Dispatch, Span, Subscriber};
+use tracing_subscriber::Registry;
 
 /// Has every task and job that inherits the context run in the span that was current where it was
 /// spawned or put in an [`Envelope`](context_runtime::Envelope). With `tracing-opentelemetry`, it
@@ -15,8 +17,10 @@ use tracing::span::EnteredSpan;
 /// entered, such as a worker's, are exited for the length of each poll or call.
 ///
 /// A span stays open until the last work that has it is dropped, so start work that outlives its
-/// request under [`detached`](context_runtime::detached). That exits spans too, so inside a
-/// subscriber, which may hold their locks, use `Snapshot::empty().run(..)` instead.
+/// request under [`detached`](context_runtime::detached).
+///
+/// A job that opens a span and queues its own next run would make each run's span the parent of the
+/// next, and none would ever close. So after eight such steps in a row, the work starts with no span.
 ///
 /// ```
 /// use context_runtime::Envelope;
@@ -31,26 +35,78 @@ use tracing::span::EnteredSpan;
 /// assert_eq!(worker.join().unwrap(), request);
 /// ```
 pub fn carry_spans() {
-    context_runtime::carry_thread_local(|| Carried(Span::current()), Carried::enter);
+    context_runtime::carry_thread_local(Carried::current, Carried::enter);
+}
+
+/// How many times in a row work may hand a span of its own on to further work.
+const MOST_HANDOVERS: u8 = 8;
+
+thread_local! {
+    /// The span that the running work was given, and after how many handovers.
+    static GIVEN: Cell<(Option<u64>, u8)> = const { Cell::new((None, 0)) };
 }
 
 /// The runtime carries each type once, and a program may carry a `Span` of its own choosing.
-struct Carried(Span);
-
-impl Default for Carried {
-    fn default() -> Self {
-        Self(Span::none())
-    }
+#[derive(Default)]
+enum Carried {
+    /// What `detached` enters.
+    #[default]
+    Nothing,
+    Span {
+        span: Span,
+        handovers: u8,
+    },
 }
 
 impl Carried {
-    /// The guards are dropped from the left, so this span is exited before the others come back.
-    fn enter(&self) -> Option<(EnteredSpan, SetAside)> {
-        if Span::current() == self.0 {
-            return None;
+    fn current() -> Self {
+        let (span, (given, before)) = (Span::current(), GIVEN.get());
+        match before + u8::from(number_of(&span) != given) {
+            handovers @ ..=MOST_HANDOVERS => Self::Span { span, handovers },
+            _ => Self::Span { span: Span::none(), handovers: 0 },
         }
-        let others = SetAside::all();
-        Some((self.0.clone().entered(), others))
+    }
+
+    /// The guards are dropped from the left, so this span is exited before the others come back.
+    fn enter(&self) -> (Option<(EnteredSpan, SetAside)>, GivenBefore) {
+        let (span, handovers, tell) = match self {
+            Self::Nothing => (&Span::none(), 0, Tell::RegistryAlone),
+            Self::Span { span, handovers } => (span, *handovers, Tell::Layers),
+        };
+        let switched = (Span::current() != *span).then(|| {
+            let others = SetAside::all(tell);
+            (span.clone().entered(), others)
+        });
+        (switched, GivenBefore(GIVEN.replace((number_of(span), handovers))))
+    }
+}
+
+fn number_of(span: &Span) -> Option<u64> {
+    span.id().map(|id| id.into_u64())
+}
+
+struct GivenBefore((Option<u64>, u8));
+
+impl Drop for GivenBefore {
+    fn drop(&mut self) {
+        GIVEN.set(self.0);
+    }
+}
+
+/// Who hears that a span is exited and entered again.
+#[derive(Clone, Copy)]
+enum Tell {
+    Layers,
+    /// `detached` may be called by a layer that holds the span's lock, which the others would need.
+    RegistryAlone,
+}
+
+impl Tell {
+    fn registry(self, dispatch: &Dispatch) -> Option<&Registry> {
+        match self {
+            Self::Layers => None,
+            Self::RegistryAlone => dispatch.downcast_ref(),
+        }
     }
 }
 
@@ -59,26 +115,32 @@ impl Carried {
 /// A pool runs one request's job in the middle of another's, and entering the job's span on top
 /// would not hide the other's. That one would stay current if the job has no span, if a layer
 /// filters the job's span out, or if the thread has already entered it further down.
-struct SetAside(Vec<Span>);
+struct SetAside(Vec<Span>, Tell);
 
 /// Ends the search under a subscriber whose current span never changes.
 const MOST_SPANS: usize = 4096;
 
 impl SetAside {
-    fn all() -> Self {
+    fn all(tell: Tell) -> Self {
         let exit_innermost = || {
             let span = Span::current();
-            span.with_subscriber(|(id, subscriber)| subscriber.exit(id))?;
+            span.with_subscriber(|(id, dispatch)| match tell.registry(dispatch) {
+                Some(registry) => registry.exit(id),
+                None => dispatch.exit(id),
+            })?;
             Some(span)
         };
-        Self(iter::from_fn(exit_innermost).take(MOST_SPANS).collect())
+        Self(iter::from_fn(exit_innermost).take(MOST_SPANS).collect(), tell)
     }
 }
 
 impl Drop for SetAside {
     fn drop(&mut self) {
         for span in self.0.iter().rev() {
-            span.with_subscriber(|(id, subscriber)| subscriber.enter(id));
+            span.with_subscriber(|(id, dispatch)| match self.1.registry(dispatch) {
+                Some(registry) => registry.enter(id),
+                None => dispatch.enter(id),
+            });
         }
     }
 }

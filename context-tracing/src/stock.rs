@@ -1,7 +1,6 @@
 //! The context's fields on `tracing-subscriber`'s own formats.
 
 use std::fmt::{self, Debug};
-use std::sync::Arc;
 
 use tracing_core::{Event, Subscriber};
 use tracing_subscriber::fmt::format::{self, Format, Full, Writer};
@@ -11,13 +10,12 @@ use tracing_subscriber::registry::LookupSpan;
 
 use self::sealed::Append;
 use crate::ContextFields;
-use crate::colours::Colours;
+use crate::colours::{Colours, settings};
 use crate::scratch::with_scratch;
-use crate::unused::WarnIfUnused;
+use crate::text::{Line, write_as_one_line};
 
 impl ContextFields {
-    /// Adds the fields to one of `tracing-subscriber`'s formats, and leaves the rest of what it
-    /// writes as it is.
+    /// Adds the fields to one of `tracing-subscriber`'s formats.
     ///
     /// | Format | Gets |
     /// |---|---|
@@ -25,12 +23,9 @@ impl ContextFields {
     /// | Pretty, with this crate's `pretty` feature | A last line, `    with user: "ada"` |
     /// | JSON | `"user":"ada"` at the end of the outermost object |
     ///
-    /// The context's values are escaped. The rest is no safer than the format makes it: unlike with
-    /// [`text`](Self::text), a message can start a new line.
-    ///
-    /// There are two exceptions. In flattened JSON, an event's field that has the name of a context
-    /// field that is present moves to `event.<name>`. And terminal codes in a message are escaped
-    /// even if the layer has `with_ansi_sanitization(false)`.
+    /// The rest stays as the format writes it, except that no text can start a line, drive a terminal
+    /// or close a span's braces: such characters are escaped. In flattened JSON, an event's field
+    /// that has the name of a context field that is present moves to `event.<name>`.
     ///
     /// Pass it to `map_event_format`, after the layer's other format settings:
     ///
@@ -44,11 +39,9 @@ impl ContextFields {
     /// ```
     #[must_use]
     pub fn add_to<F: StockFormat, T: Clone>(self, format: Format<F, T>) -> WithContextFields<F, T> {
-        WithContextFields {
-            warning: WarnIfUnused::new(&self),
-            fields: self,
-            format: Colours::new(format),
-        }
+        let without_thread = format.clone().with_thread_ids(false).with_thread_names(false);
+        let shows_thread = settings(&format) != settings(&without_thread);
+        WithContextFields { fields: self, format: Colours::new(format), shows_thread }
     }
 }
 
@@ -63,8 +56,8 @@ impl ContextFields {
 #[derive(Clone, Debug)]
 pub struct WithContextFields<F = Full, T = SystemTime> {
     fields: ContextFields,
-    warning: Arc<WarnIfUnused>,
     format: Colours<F, T>,
+    shows_thread: bool,
 }
 
 impl<S, N, F, T> FormatEvent<S, N> for WithContextFields<F, T>
@@ -80,15 +73,55 @@ where
         mut writer: Writer<'_>,
         event: &Event<'_>,
     ) -> fmt::Result {
-        self.warning.mark_used();
+        let format = self.format.like(&writer);
         with_scratch(|line| {
-            self.format.like(&writer).format_event(context, Writer::new(line), event)?;
+            if !F::IS_TEXT {
+                format.format_event(context, Writer::new(line), event)?;
+            } else {
+                with_scratch(|written| {
+                    let mut safe = Line::new(written, context, event);
+                    format.format_event(context, Writer::new(&mut safe), event)?;
+                    let own_breaks = match F::IS_PRETTY {
+                        true => {
+                            pretty_breaks(context, event, self.shows_thread || safe.shows_file())
+                        }
+                        false => 1,
+                    };
+                    write_lines(line, written, own_breaks)
+                })?;
+            }
             line.truncate(line.strip_suffix('\n').unwrap_or(line).len());
             F::append(&self.fields, line, event)?;
             line.push('\n');
             writer.write_str(line)
         })
     }
+}
+
+/// The pretty format ends a line after the event's fields, after its location, after each span, and
+/// once more.
+fn pretty_breaks<S, N>(
+    context: &FmtContext<'_, S, N>,
+    event: &Event<'_>,
+    has_location: bool,
+) -> usize
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+    N: for<'a> FormatFields<'a> + 'static,
+{
+    let span = event.parent().and_then(|id| context.span(id)).or_else(|| context.lookup_current());
+    2 + usize::from(has_location) + span.map_or(0, |span| span.scope().count())
+}
+
+/// Only the last `own_breaks` line breaks are the format's. Any before those are in the event's text.
+fn write_lines(out: &mut String, text: &str, own_breaks: usize) -> fmt::Result {
+    let first_own = text.rmatch_indices('\n').take(own_breaks).last();
+    let (first, rest) = text.split_at(first_own.map_or(text.len(), |(at, _)| at));
+    write_as_one_line(out, first)?;
+    rest.split('\n').skip(1).try_for_each(|line| {
+        out.push('\n');
+        write_as_one_line(out, line)
+    })
 }
 
 /// The formats that [`ContextFields::add_to`] takes: `tracing-subscriber`'s `Full`, `Compact`,
@@ -111,6 +144,11 @@ mod sealed {
     use super::{ContextFields, Event, fmt};
 
     pub trait Append {
+        /// Whether it is text, in which we must escape what the format does not.
+        const IS_TEXT: bool = true;
+        /// Whether each event takes several lines.
+        const IS_PRETTY: bool = false;
+
         /// Adds the fields to what the format wrote for `event`, less its last line break.
         fn append(fields: &ContextFields, line: &mut String, _event: &Event<'_>) -> fmt::Result {
             fields.append_text(line)
@@ -128,6 +166,8 @@ impl Append for format::Compact {}
 impl StockFormat for format::Pretty {}
 #[cfg(feature = "pretty")]
 impl Append for format::Pretty {
+    const IS_PRETTY: bool = true;
+
     fn append(fields: &ContextFields, lines: &mut String, _: &Event<'_>) -> fmt::Result {
         use std::fmt::Write;
 
@@ -148,6 +188,8 @@ impl Append for format::Pretty {
 impl StockFormat for format::Json {}
 #[cfg(feature = "json")]
 impl Append for format::Json {
+    const IS_TEXT: bool = false;
+
     fn append(fields: &ContextFields, line: &mut String, event: &Event<'_>) -> fmt::Result {
         fields.append_json(line, event, crate::json::Protect::ContextFields)
     }

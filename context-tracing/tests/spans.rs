@@ -28,15 +28,27 @@ fn start() {
     static SUBSCRIBED: Once = Once::new();
     SUBSCRIBED.call_once(|| {
         // The second layer keeps debug spans alive, which the first then does not see.
-        let all = Record.with_filter(LevelFilter::INFO).and_then(Idle);
+        let all = Record.with_filter(LevelFilter::INFO).and_then(Alerts);
         tracing_subscriber::registry().with(all).init();
     });
     context_tracing::carry_spans();
 }
 
-struct Idle;
+/// Detaches with a span's lock held, and wants that lock when the span is exited.
+struct Alerts;
 
-impl<S: Subscriber> Layer<S> for Idle {}
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Alerts {
+    fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
+        if let ("alert", Some(span)) = (event.metadata().target(), context.event_span(event)) {
+            let _locked = span.extensions();
+            assert_eq!(detached(current), None);
+        }
+    }
+
+    fn on_exit(&self, id: &Id, context: Context<'_, S>) {
+        context.span(id).unwrap().extensions_mut();
+    }
+}
 
 fn current() -> Option<Id> {
     Span::current().id()
@@ -53,12 +65,12 @@ async fn spans_of_tasks() -> [Option<Id>; 5] {
         current()
     });
     let nested = tokio::spawn(async { tokio::spawn(async { current() }).await.unwrap() });
-    let blocking = tokio::task::spawn_blocking(|| current());
+    let blocking = tokio::task::spawn_blocking(current);
     let queued = tokio::spawn(Envelope::new(()).open_async(async |()| {
         tokio::task::yield_now().await;
         current()
     }));
-    let thread = std::thread::spawn(|| current()).join().unwrap();
+    let thread = std::thread::spawn(current).join().unwrap();
     [
         task.await.unwrap(),
         nested.await.unwrap(),
@@ -84,12 +96,12 @@ async fn tasks_and_blocking_jobs_keep_their_own_requests_span() {
 fn spans_of_rayon_jobs(pool: &rayon::ThreadPool) -> Vec<Option<Id>> {
     let (sender, spawned) = mpsc::channel();
     pool.spawn(move || sender.send(current()).unwrap());
-    let slowly = || {
-        std::thread::yield_now();
+    let slowly = |yields| {
+        (0..yields).for_each(|_| std::thread::yield_now());
         current()
     };
     let mut spans: Vec<_> = pool.install(|| {
-        let pairs = (0..64).into_par_iter().map(|_| rayon::join(|| slowly(), || slowly()));
+        let pairs = (0..64).into_par_iter().map(|_| rayon::join(|| slowly(1), || slowly(2)));
         pairs.flat_map_iter(<[_; 2]>::from).collect()
     });
     spans.push(spawned.recv().unwrap());
@@ -176,4 +188,30 @@ async fn a_tasks_own_span_wins() {
     let (request, own) = (info_span!("request"), info_span!("own"));
     let task = async { current() }.instrument(own.clone());
     assert_eq!(request.in_scope(|| context_runtime::spawn(task)).await.unwrap(), own.id());
+}
+
+#[test]
+fn a_layer_may_detach_while_it_holds_a_spans_lock() {
+    start();
+    let (done, is_done) = mpsc::channel();
+    std::thread::spawn(move || {
+        let span = info_span!("request").entered();
+        tracing::debug!(target: "alert", "failed");
+        done.send(current() == span.id())
+    });
+    assert_eq!(is_done.recv_timeout(std::time::Duration::from_secs(60)), Ok(true));
+}
+
+#[test]
+fn a_job_that_queues_its_next_run_keeps_only_a_few_spans_open() {
+    start();
+    let (mut job, mut runs) = (Envelope::new(()), Vec::new());
+    for _ in 0..100 {
+        job = job.open(|()| {
+            let run = info_span!("run").entered();
+            runs.push(run.id().unwrap());
+            Envelope::new(())
+        });
+        assert!(runs.iter().filter(|run| is_open(run)).count() <= 8);
+    }
 }

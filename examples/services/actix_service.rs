@@ -7,7 +7,7 @@ use actix_web::body::MessageBody;
 use actix_web::dev::{ServiceRequest, ServiceResponse};
 use actix_web::middleware::{Next, from_fn};
 use actix_web::{App, HttpResponse, HttpServer, rt, web};
-use context_runtime::{ContextExt, entry_context, with_context};
+use context_runtime::{ContextExt, entry_context, in_current_context, with_context};
 use context_tower::RequestId;
 use futures_util::{StreamExt, stream};
 
@@ -27,7 +27,7 @@ fn id_of(request: &ServiceRequest) -> RequestId {
 #[with_context(RequestId, check = runtime)]
 async fn tasks() -> actix_web::Result<String> {
     let local = rt::spawn(async move { label("task") });
-    let blocking = web::block(move || label("thread")).await?;
+    let blocking = web::block(in_current_context!(|| label("thread"))).await?;
     Ok(local.await.map_err(actix_web::error::ErrorInternalServerError)? + &blocking)
 }
 

@@ -75,7 +75,8 @@ async fn start() -> Result<Client, Box<dyn Error>> {
     tokio::spawn(server.serve_with_incoming(incoming));
 
     let channel = Channel::from_shared(format!("http://{address}"))?.connect().await?;
-    let propagate = PropagateLayer::new().send("tenant", |tenant: &Tenant| tenant.0.clone());
+    let propagate =
+        PropagateLayer::new().send_optional("tenant", |tenant: &Tenant| tenant.0.clone());
     Ok(NotaryClient::new(propagate.layer(channel)))
 }
 

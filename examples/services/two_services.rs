@@ -11,7 +11,7 @@ use axum::http::request::Parts;
 use axum::routing::get;
 use context_runtime::{entry_context, with_context};
 use context_tower::{AcceptLayer, ContextLayer, Ctx, PropagateLayer, RequestId};
-use reqwest_middleware::{ClientBuilder, ClientWithMiddleware};
+use reqwest_middleware::ClientWithMiddleware;
 use tokio::net::TcpListener;
 
 type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
@@ -39,7 +39,7 @@ struct WarehouseClient {
 impl WarehouseClient {
     fn new(address: SocketAddr) -> Fallible<Self> {
         let propagate = PropagateLayer::new().send("tenant", |tenant: &Tenant| tenant.0.clone());
-        Ok(Self { http: ClientBuilder::new(loopback_client()?).with(propagate).build(), address })
+        Ok(Self { http: propagate.client(loopback_client())?, address })
     }
 
     /// Declares the tenant, so that a call that would send none does not compile.
@@ -81,15 +81,15 @@ async fn serve(app: Router) -> Fallible<SocketAddr> {
     Ok(address)
 }
 
-fn loopback_client() -> reqwest::Result<reqwest::Client> {
-    reqwest::Client::builder().no_proxy().build()
+fn loopback_client() -> reqwest::ClientBuilder {
+    reqwest::Client::builder().no_proxy()
 }
 
 async fn run() -> Fallible<Vec<String>> {
     let warehouse = WarehouseClient::new(serve(warehouse()).await?)?;
     let shop = serve(shop(warehouse)).await?;
 
-    let (client, mut answers) = (loopback_client()?, Vec::new());
+    let (client, mut answers) = (loopback_client().build()?, Vec::new());
     for (id, key) in [("r-1", "key-1"), ("r-2", "key-2")] {
         let request = client
             .get(format!("http://{shop}/"))

@@ -84,8 +84,12 @@ pub(super) fn await_in_place(sig: &Signature, body: &Body, plan: &Plan) -> Token
 
 /// `future` in a scope of its own, if the function is an entry.
 pub(super) fn in_entry(future: TokenStream, plan: &Plan, span: Span) -> TokenStream {
-    let (private, Some(Entry { isolate, .. })) = (&plan.private, &plan.entry) else {
+    let (private, Some(Entry { isolate, inits, .. })) = (&plan.private, &plan.entry) else {
         return future;
+    };
+    let future = match inits.iter().any(|init| init.owned.is_some()) {
+        true => generate_at!(span=> #private::watch_locks(#future)),
+        false => future,
     };
     generate_at!(span=> #private::Entry::<_, #isolate>::new(#future))
 }

@@ -1,13 +1,26 @@
 //! Messages that carry their sender's context.
 
+use std::any::TypeId;
 use std::future::{Future, IntoFuture};
 
 use super::bound::Bound;
 use super::snapshot::{run_under, Snapshot};
-use crate::scope::{is_ours, Deadline};
+use crate::growing::GrowingList;
+use crate::scope::Deadline;
 use crate::types::{ContextValue, NotAFuture, TypeList};
 
-/// A message together with the context that it was sent from, less its [`Deadline`].
+/// The `Owned` types that have been made so far. A `TypeId` alone does not show that it is one.
+static LEFT_OUT: GrowingList<TypeId> = GrowingList::new();
+
+pub(crate) fn leave_out_of_envelopes<T: 'static>() {
+    let ty = TypeId::of::<T>();
+    if LEFT_OUT.iter().all(|known| *known != ty) {
+        let _another_thread_may_be_first = LEFT_OUT.push_unless(|known| *known == ty, ty, |it| it);
+    }
+}
+
+/// A message together with the context that it was sent from, less its [`Deadline`] and its
+/// [`Owned`](crate::Owned) values.
 ///
 /// A long-lived worker opens each one to handle it under its sender's context, and under no
 /// request's context in between.
@@ -37,7 +50,7 @@ pub struct Envelope<M> {
 
 impl<M> Envelope<M> {
     /// Wraps `message` with the current context. A job outlasts its request, so the request's
-    /// [`Deadline`] stays behind.
+    /// [`Deadline`] and every [`Owned`](crate::Owned) value, such as its transaction, stay behind.
     ///
     /// ```
     /// # use context_runtime::Envelope;
@@ -46,7 +59,8 @@ impl<M> Envelope<M> {
     #[inline]
     pub fn new(message: M) -> Self {
         mark!(wraps_message::<Self, Deadline>);
-        Self { message, context: Snapshot::current().without::<Deadline>() }
+        let stays = |ty| ty == TypeId::of::<Deadline>() || LEFT_OUT.iter().any(|it| *it == ty);
+        Self { message, context: Snapshot::current().only(|ty| !stays(ty)) }
     }
 
     /// Takes along only the types in the tuple `Types`, and keeps no others alive.
@@ -59,7 +73,7 @@ impl<M> Envelope<M> {
     /// ```
     pub fn only<Types: ContextTypes>(self) -> Self {
         mark!(narrows_message::<Self, Types::List>);
-        let context = self.context.only(|ty| Types::List::contains(ty) || is_ours(ty));
+        let context = self.context.only(Types::List::contains);
         Self { context, ..self }
     }
 

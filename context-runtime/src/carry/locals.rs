@@ -45,13 +45,22 @@ where
     T: Default + Send + Sync + 'static,
     G: 'static,
 {
+    carry_and_tell(capture, enter, |_| {});
+}
+
+/// Also calls `on_abort` when a spawned task that has the value is dropped before it has finished.
+pub(crate) fn carry_and_tell<T, G>(capture: fn() -> T, enter: fn(&T) -> G, on_abort: fn(&T))
+where
+    T: Default + Send + Sync + 'static,
+    G: 'static,
+{
     let id = TypeId::of::<T>();
     let add = move |earlier, source| {
         let value = match source {
             Source::Thread => capture(),
             Source::Default => T::default(),
         };
-        Locals(Some(Arc::new(Box::new(Local { value, enter, earlier }))))
+        Locals(Some(Arc::new(Box::new(Local { value, enter, on_abort, earlier }))))
     };
     let carrier = Carrier { id, add: Box::new(add) };
     let _first_call_wins = CARRIERS.push_unless(|known| known.id == id, carrier, |it| it);
@@ -74,6 +83,7 @@ enum Source {
 struct Local<T, G> {
     value: T,
     enter: fn(&T) -> G,
+    on_abort: fn(&T),
     earlier: Locals,
 }
 
@@ -82,6 +92,7 @@ impl<T, G> RefUnwindSafe for Local<T, G> {}
 
 trait Enter: Send + Sync + RefUnwindSafe {
     fn enter(&self) -> Box<dyn Any>;
+    fn abort(&self);
 }
 
 impl<T: Send + Sync, G: 'static> Enter for Local<T, G> {
@@ -89,6 +100,11 @@ impl<T: Send + Sync, G: 'static> Enter for Local<T, G> {
         let earlier = self.earlier.enter();
         // A tuple is dropped from the left, so the last to be entered is the first to be left.
         Box::new(((self.enter)(&self.value), earlier))
+    }
+
+    fn abort(&self) {
+        (self.on_abort)(&self.value);
+        self.earlier.abort();
     }
 }
 
@@ -136,6 +152,13 @@ impl Locals {
     #[inline]
     pub(crate) fn enter(&self) -> EnteredLocals {
         self.0.as_ref().map(|local| local.enter())
+    }
+
+    #[inline]
+    pub(crate) fn abort(&self) {
+        if let Some(local) = &self.0 {
+            local.abort();
+        }
     }
 }
 

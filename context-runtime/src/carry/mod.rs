@@ -10,8 +10,10 @@ mod spawn;
 
 pub(crate) use bound::Exact;
 pub use bound::{Bound, ContextExt};
+pub(crate) use envelope::leave_out_of_envelopes;
 pub use envelope::{ContextTypes, Envelope};
 pub use job::{EnterOnDrop, Inheritance, Job, LeaveOnDrop};
+pub(crate) use locals::carry_and_tell;
 pub use locals::carry_thread_local;
 pub use snapshot::{current_values, detached, enter_snapshot, run_under, Entered, Snapshot};
 pub(crate) use spawn::bind_boxed;

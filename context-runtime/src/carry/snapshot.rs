@@ -4,8 +4,8 @@ use std::any::TypeId;
 use std::fmt;
 
 use super::locals::{EnteredLocals, Locals};
-use crate::scope::{frame_with, frame_with_shared, run, type_names, Open, Rank, TaskId};
-use crate::store::{Frame, Lease, Ref};
+use crate::scope::{frame_with, frame_with_shared, run, Open, Rank, TaskId};
+use crate::store::{Frame, Lease, Ref, Value};
 use crate::types::{assert_not_a_ref, NotAFuture, NotARef};
 
 /// A whole context, as an immutable value that is cheap to clone and can cross threads.
@@ -232,7 +232,7 @@ impl Default for Snapshot {
 
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut types: Vec<&str> = type_names(&self.frame).collect();
+        let mut types: Vec<&str> = self.frame.values().map(Value::type_name).collect();
         types.sort_unstable();
         f.debug_tuple("Snapshot").field(&types).finish()
     }

@@ -37,13 +37,23 @@ pub(crate) fn bind_boxed<F: Rebox + ?Sized>(task: Pin<Box<F>>) -> Pin<Box<F>> {
 struct Inheriting {
     rank: Rank,
     locals: Locals,
+    is_suspended: bool,
+}
+
+impl Drop for Inheriting {
+    #[inline]
+    fn drop(&mut self) {
+        if self.is_suspended {
+            self.locals.abort();
+        }
+    }
 }
 
 impl Inheriting {
     #[inline]
     fn now() -> (Self, Frame) {
         let Snapshot { frame, locals } = Snapshot::current();
-        (Self { rank: Rank::inherited(), locals }, frame)
+        (Self { rank: Rank::inherited(), locals, is_suspended: false }, frame)
     }
 
     #[inline]
@@ -68,6 +78,11 @@ impl Policy for Inheriting {
     fn around<R>(&self, rank: Rank, work: impl FnOnce() -> R) -> R {
         let _locals = (rank == self.rank).then(|| self.locals.enter());
         work()
+    }
+
+    #[inline]
+    fn polled(&mut self, is_pending: bool) {
+        self.is_suspended = is_pending;
     }
 
     fn renew(&mut self, context: &mut Lease) {

@@ -1,18 +1,25 @@
 //! The context value through which code reaches an owned one.
 
 use std::any::type_name;
-use std::error::Error;
-use std::fmt;
+use std::future::Future;
+use std::panic::Location;
 use std::sync::Arc;
+use std::{fmt, ptr};
 
-use super::guard::{OwnedGuard, Slot, Turn};
+use super::error::{Cause, Gone, Site};
+use super::guard::OwnedGuard;
+use super::slot::{Slot, Whereabouts};
+use super::turns::{Level, Turn, Waiter};
+use super::users::Token;
+use crate::carry::Envelope;
+use crate::read::try_get;
 
 /// A context value that gives exclusive access to a `T`, for as long as the scope that owns it.
 ///
-/// `#[entry_context(own = ...)]` and [`scope_owned`](crate::scope_owned) install one. When that
-/// scope ends, by return, panic or cancellation, the `T` is dropped at once, or as soon as a guard
-/// that is out is released. Tasks and jobs that still hold the context keep only this handle, which
-/// then gives [`Gone`].
+/// `#[entry_context(own = ...)]` and [`scope_owned`](crate::scope_owned) install one, and so does
+/// `context-tower`'s `Transactions`. When that scope ends, by return, panic or cancellation, the `T`
+/// is dropped at once, or as soon as a guard that is out is released. Tasks that still hold the
+/// context keep only this handle, which then gives [`Gone`]. An [`Envelope`] leaves it behind.
 ///
 /// ```
 /// use context_runtime::{context, entry_context, with_context, Gone, Owned};
@@ -38,98 +45,178 @@ use super::guard::{OwnedGuard, Slot, Turn};
 /// # }
 /// ```
 pub struct Owned<T> {
-    turns: Arc<async_lock::Mutex<()>>,
     pub(super) slot: Arc<Slot<T>>,
+    pub(super) level: Arc<Level>,
+    /// Shows whether a clone that was handed to a task is still there.
+    token: Token,
 }
 
 impl<T> Owned<T> {
-    pub(super) fn new(value: T) -> Self {
-        Self { turns: Arc::default(), slot: Arc::new(Slot::new(value)) }
+    pub(super) fn new(slot: Arc<Slot<T>>, level: Arc<Level>) -> Self {
+        Self { slot, level, token: Token::default() }
     }
 
-    /// Waits for exclusive access. As with any lock, release the guard before you call a function
-    /// that locks it too.
+    /// A copy to put in a context.
+    pub(super) fn to_install(&self) -> Self {
+        Self::new(self.slot.clone(), self.level.clone())
+    }
+}
+
+impl<T: Send + 'static> Owned<T> {
+    /// Waits for exclusive access. Release the guard before you call a function that locks it too.
+    ///
+    /// It never waits for ever. If it can tell that its own caller holds the guard, it fails within
+    /// a quarter of a second. Otherwise it fails once one guard has been out for 10 seconds of its
+    /// wait. Either error names the line that took the guard.
     ///
     /// # Errors
     ///
-    /// If the value has been taken, or its scope has ended.
-    pub async fn lock(&self) -> Result<OwnedGuard<T>, Gone> {
-        self.check()?;
-        self.lend(self.turns.lock_arc().await)
+    /// If the wait fails, the value has been taken or poisoned, its scope has ended, or a value that
+    /// it is [tied to](Self::tie_to) has been replaced.
+    #[track_caller]
+    pub fn lock(&self) -> impl Future<Output = Result<OwnedGuard<T>, Gone>> + Send + '_ {
+        self.acquire(Location::caller(), Waiter::Async)
     }
 
     /// Waits for exclusive access, and takes the value out for good, as `commit(self)` needs.
     ///
     /// # Errors
     ///
-    /// If the value has been taken, or its scope has ended.
-    pub async fn take(&self) -> Result<T, Gone> {
-        self.lock().await.map(OwnedGuard::keep)
+    /// As for [`lock`](Self::lock).
+    #[track_caller]
+    pub fn take(&self) -> impl Future<Output = Result<T, Gone>> + Send + '_ {
+        let locking = self.lock();
+        async { locking.await.map(OwnedGuard::keep) }
     }
 
     /// [`lock`](Self::lock) for code that is not async. It blocks the thread while it waits.
     ///
     /// # Errors
     ///
-    /// If the value has been taken, or its scope has ended.
+    /// As for `lock`.
     #[cfg(not(target_family = "wasm"))]
+    #[track_caller]
     pub fn blocking_lock(&self) -> Result<OwnedGuard<T>, Gone> {
-        self.check()?;
-        self.lend(self.turns.lock_arc_blocking())
+        pollster::block_on(self.acquire(Location::caller(), Waiter::Blocking))
     }
 
     /// [`take`](Self::take) for code that is not async. It blocks the thread while it waits.
     ///
     /// # Errors
     ///
-    /// If the value has been taken, or its scope has ended.
+    /// As for [`lock`](Self::lock).
     #[cfg(not(target_family = "wasm"))]
+    #[track_caller]
     pub fn blocking_take(&self) -> Result<T, Gone> {
         self.blocking_lock().map(OwnedGuard::keep)
     }
 
-    /// There is no point in waiting for a guard that has outlived the scope.
-    fn check(&self) -> Result<(), Gone> {
-        if self.slot.is_gone() {
-            return Err(Gone::of::<T>());
+    /// Ties the value to the `U` that is current here, such as the tenant whose database it is on.
+    /// From now on, a lock fails wherever another `U` has been installed, even an equal one.
+    ///
+    /// ```
+    /// use context_runtime::{context, entry_context, sync_scope, Owned};
+    ///
+    /// struct Tenant(&'static str);
+    /// struct Connection;
+    ///
+    /// #[entry_context(init = Tenant("acme"), own = Connection)]
+    /// fn main() {
+    ///     let connection = context!(Owned<Connection>);
+    ///     connection.tie_to::<Tenant>();
+    ///     assert!(connection.blocking_lock().is_ok());
+    ///     assert!(sync_scope(Tenant("globex"), || connection.blocking_lock().is_err()));
+    /// }
+    /// ```
+    pub fn tie_to<U: Send + Sync + 'static>(&self) {
+        let tied = try_get::<U>();
+        let tie = Arc::new(move || match (tied.as_deref(), try_get::<U>().as_deref()) {
+            (Some(tied), Some(now)) if !ptr::eq(tied, now) => {
+                Err(Cause::Replaced(type_name::<U>()))
+            }
+            (None, Some(_)) => Err(Cause::TiedTooEarly(type_name::<U>())),
+            _ => Ok(()),
+        });
+        let mut state = self.slot.state();
+        if !matches!(state.content, Whereabouts::Gone(_)) {
+            state.ties.push(tie);
         }
+    }
+
+    /// Runs `step` once the transaction has been committed, and never if it is rolled back.
+    ///
+    /// Steps run one at a time, in the order in which they were added. Each has the context that is
+    /// current here, less what an [`Envelope`] leaves behind. This does not begin the transaction,
+    /// and it may be called with the guard out.
+    ///
+    /// # Errors
+    ///
+    /// If the transaction has ended, or if the value was installed by `own` or `scope_owned`, which
+    /// commit nothing. Use `context-tower`'s `Transactions`.
+    pub fn after_commit<F>(&self, step: F) -> Result<(), Gone>
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let level = self.level_in_context().unwrap_or_else(|| self.level.clone());
+        let step = Box::pin(Envelope::new(step).open_async(|step| step));
+        let mut state = self.slot.state();
+        let commit = state.commit.as_mut().ok_or_else(|| Cause::NothingCommits.of::<T>())?;
+        commit.steps.as_mut().ok_or_else(|| Cause::Ended.of::<T>())?.push((level, step));
         Ok(())
     }
 
-    fn lend(&self, turn: Turn) -> Result<OwnedGuard<T>, Gone> {
-        self.slot.lend(turn).ok_or_else(Gone::of::<T>)
+    async fn acquire(&self, site: Site, waiter: Waiter) -> Result<OwnedGuard<T>, Gone> {
+        let (turn, _) = self.turn(site, waiter).await.map_err(Cause::of::<T>)?;
+        OwnedGuard::new(&self.slot, turn, site).await.map_err(Cause::of::<T>)
+    }
+
+    /// Also returns the level that the turn is on.
+    pub(super) async fn turn(
+        &self,
+        site: Site,
+        waiter: Waiter,
+    ) -> Result<(Turn, Arc<Level>), Cause> {
+        let ties = self.slot.state().ties.clone();
+        ties.iter().try_for_each(|tie| tie())?;
+        let in_context = self.level_in_context();
+        self.note_user(in_context.is_some(), site);
+        let level = in_context.unwrap_or_else(|| self.level.clone());
+        let turn = level.turn(site, waiter, self.slot.lock_wait, || self.slot.times_lent()).await?;
+        if let (Some(_), Some((_, savepoint))) = (level.is_kept.get(), &level.outer) {
+            // A task has outlived the savepoint that it began in, so only part of its work is there.
+            self.slot.close(Cause::UnfinishedSection(savepoint));
+            return Err(Cause::UnfinishedSection(savepoint));
+        }
+        Ok((turn, level))
+    }
+
+    /// Code inside a savepoint takes turns there, even through a handle that it got outside.
+    fn level_in_context(&self) -> Option<Arc<Level>> {
+        let current = try_get::<Self>()?;
+        Arc::ptr_eq(&current.slot, &self.slot).then(|| current.level.clone())
+    }
+
+    fn note_user(&self, is_in_context: bool, site: Site) {
+        let mut state = self.slot.state();
+        let is_gone = matches!(state.content, Whereabouts::Gone(_));
+        match &mut state.commit {
+            Some(commit) if !is_gone => commit.users.add_current(&self.token, is_in_context, site),
+            Some(commit) if commit.steps.is_none() => commit.users.too_late = Some(site),
+            _ => {}
+        }
     }
 }
 
 /// Another handle to the same value. It does not keep the value alive either.
 impl<T> Clone for Owned<T> {
     fn clone(&self) -> Self {
-        Self { turns: self.turns.clone(), slot: self.slot.clone() }
+        Self { token: Token::new(), ..self.to_install() }
     }
 }
 
 impl<T> fmt::Debug for Owned<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Owned").field("is_gone", &self.slot.is_gone()).finish_non_exhaustive()
+        let is_gone = self.slot.times_lent().is_err();
+        f.debug_struct("Owned").field("is_gone", &is_gone).finish_non_exhaustive()
     }
 }
-
-/// The error for an [`Owned`] whose value has been taken, or whose scope has ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Gone {
-    type_name: &'static str,
-}
-
-impl Gone {
-    fn of<T>() -> Self {
-        Self { type_name: type_name::<T>() }
-    }
-}
-
-impl fmt::Display for Gone {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the owned `{}` is gone: it was taken, or its scope has ended", self.type_name)
-    }
-}
-
-impl Error for Gone {}

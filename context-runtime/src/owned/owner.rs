@@ -3,32 +3,37 @@
 use std::fmt;
 use std::future::Future;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
 use super::handle::Owned;
+use super::slot::{Content, Slot, LOCK_WAIT};
+use super::stalls::{watch_locks, Watched};
+use crate::carry::leave_out_of_envelopes;
 use crate::scope::{install, run_adding, scope, Scope};
 use crate::types::NotAFuture;
 
 /// Drops the value when it is dropped itself.
 #[derive(Debug)]
 #[doc(hidden)]
-pub struct Owner<T>(Owned<T>);
+pub struct Owner<T>(pub(super) Owned<T>);
 
-impl<T> Owner<T> {
-    pub fn new(value: T) -> Self {
-        Self(Owned::new(value))
+impl<T: Send + 'static> Owner<T> {
+    fn new(value: T) -> Self {
+        Self::of(Slot::new(Content::Value(value), None, LOCK_WAIT))
     }
 
-    pub fn handle(&self) -> &Owned<T> {
-        &self.0
+    pub(super) fn of(slot: Slot<T>) -> Self {
+        leave_out_of_envelopes::<Owned<T>>();
+        Self(Owned::new(Arc::new(slot), Arc::default()))
     }
 }
 
 impl<T> Drop for Owner<T> {
     fn drop(&mut self) {
-        drop(self.0.slot.close());
+        self.0.slot.end();
     }
 }
 
@@ -82,7 +87,7 @@ impl<T> IsGuessedOwn<T> for T {
 pub fn install_owned<T: Send + 'static>(value: T) -> Owner<T> {
     mark!(installs::<Owned<T>>);
     let owner = Owner::new(value);
-    install(owner.0.clone(), false);
+    install(owner.0.to_install(), false);
     owner
 }
 
@@ -103,7 +108,9 @@ pub fn install_owned<T: Send + 'static>(value: T) -> Owner<T> {
 /// ```
 pub fn scope_owned<T: Send + 'static, F: Future>(value: T, future: F) -> OwnedScope<T, F> {
     let owner = Owner::new(value);
-    OwnedScope { scope: scope(owner.0.clone(), Owning { future, owner: Some(owner) }) }
+    let handle = owner.0.to_install();
+    let owning = Owning { future: watch_locks(future), owner: Some(owner) };
+    OwnedScope { scope: scope(handle, owning) }
 }
 
 /// Like [`sync_scope`], but installs an [`Owned<T>`]. The value is dropped when `work` returns or
@@ -123,7 +130,7 @@ where
     R: NotAFuture<ForAFutureUseScopeOwned>, // For a future, use `scope_owned(value, future)`.
 {
     let owner = Owner::new(value);
-    run_adding(owner.0.clone(), || {
+    run_adding(owner.0.to_install(), || {
         let _owner = owner;
         work()
     })
@@ -155,7 +162,7 @@ impl<T, F> fmt::Debug for OwnedScope<T, F> {
 pin_project! {
     struct Owning<T, F> {
         #[pin]
-        future: F,
+        future: Watched<F>,
         owner: Option<Owner<T>>,
     }
 }

@@ -1,7 +1,6 @@
 //! What generated code calls. None of it is public API, and all of it is safe to misuse.
 
 mod expected;
-mod exposed;
 mod hint;
 pub mod in_step;
 mod parameter;
@@ -17,7 +16,6 @@ pub use core::marker::PhantomData;
 pub use context_macros::{apply, bind_closure, declare_default_context, if_checked_by_build};
 
 pub use self::expected::{Asked, Expected};
-pub use self::exposed::{expose, with_exposed, Exposing};
 pub use self::hint::{call_with, consume, unreachable, Never};
 pub use self::parameter::Parameter;
 pub use self::pool::Receiver;
@@ -32,9 +30,12 @@ pub use crate::carry::{
     bind_task, current_values, enter_snapshot, run_under, EnterOnDrop, Entered, Inheritance, Job,
     LeaveOnDrop, Snapshot,
 };
-pub use crate::owned::{install_owned, IsGuessedOwn, IsOwned, Owned, Owner, SingleDefaultToOwn};
+pub use crate::owned::{
+    install_owned, watch_locks, AfterCommit, Beginning, Committer, IsGuessedOwn, IsOwned, Owned,
+    Owner, Section, Settled, SingleDefaultToOwn, Supervisor,
+};
 pub use crate::scope::{
-    install, install_shared, isolate, make_global, Entering, Entry, PlainEntry, RequestMark,
+    install, install_shared, isolate, make_global, Entering, Entry, PlainEntry, RequestClock,
 };
 pub use crate::types::{ContextValue, NotARef, ThisIsARefSoUseSnapshotWithShared, TypeList};
 pub use crate::{__block as block, __bound_result as bound_result, __spawned as spawned};

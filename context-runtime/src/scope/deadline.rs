@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
+use super::request_clock::{RequestClock, Ticket};
 use crate::store::{downcast_mut, Frame};
 
 /// Far enough to mean "never", and near enough for every platform's clock.
@@ -13,6 +14,9 @@ const LONGEST: Duration = Duration::from_secs(30 * 365 * 24 * 60 * 60);
 /// Installing one where there is an earlier one keeps the earlier. To start afresh, as clean-up
 /// does, take it out first with [`Snapshot::without`](crate::Snapshot::without). Spawned tasks
 /// inherit it, and an [`Envelope`](crate::Envelope) does not.
+///
+/// A deadline that a server's layer installed ends when its request is answered. From then on a task
+/// or a stream that inherited it has no limit, other than those that it has set itself.
 ///
 /// It cancels nothing by itself: give [`remaining`](Self::remaining) to a timeout. With the `tokio`
 /// feature it reads tokio's clock, so it follows `tokio::time::pause`.
@@ -36,7 +40,12 @@ const LONGEST: Duration = Duration::from_secs(30 * 365 * 24 * 60 * 60);
 /// ```
 #[derive(Clone, Copy)]
 pub struct Deadline {
+    /// The earliest limit that never ends.
     at: Instant,
+    /// The limit of the request, until it is answered.
+    of_request: Option<(Instant, Ticket)>,
+    /// There is no limit but the request's, and `at` only stands for "never".
+    is_only_of_request: bool,
 }
 
 impl Deadline {
@@ -49,25 +58,52 @@ impl Deadline {
     /// At that time.
     #[must_use]
     pub const fn at(instant: Instant) -> Self {
-        Self { at: instant }
+        Self { at: instant, of_request: None, is_only_of_request: false }
     }
 
     /// The time, as for `tokio::time::timeout_at(deadline.instant().into(), ..)`.
     #[must_use]
-    pub const fn instant(&self) -> Instant {
-        self.at
+    pub fn instant(&self) -> Instant {
+        self.running_limit().map_or(self.at, |(at, _)| at.min(self.at))
     }
 
     /// The time that is left, which is zero once it has passed.
     #[must_use]
     pub fn remaining(&self) -> Duration {
-        self.at.saturating_duration_since(now())
+        self.instant().saturating_duration_since(now())
     }
 
     /// Whether no time is left.
     #[must_use]
     pub fn has_passed(&self) -> bool {
         self.remaining().is_zero()
+    }
+
+    /// Whether it was the deadline of a request that has been answered. It then limits nothing, and
+    /// has about 30 years remaining.
+    #[must_use]
+    pub fn has_ended(&self) -> bool {
+        self.is_only_of_request && self.running_limit().is_none()
+    }
+
+    fn running_limit(&self) -> Option<(Instant, Ticket)> {
+        self.of_request.filter(|(_, ticket)| ticket.is_valid())
+    }
+
+    fn shorten_to(&mut self, outer: &Self) {
+        let limits = self.running_limit().into_iter().chain(outer.running_limit());
+        self.of_request = limits.min_by_key(|(at, _)| *at);
+        self.at = self.at.min(outer.at);
+        self.is_only_of_request &= outer.is_only_of_request;
+    }
+}
+
+impl RequestClock {
+    /// `deadline`, for as long as this clock runs.
+    pub fn limit(&self, deadline: Deadline) -> Deadline {
+        let at = deadline.instant();
+        let never = at.checked_add(LONGEST).unwrap_or(at);
+        Deadline { at: never, of_request: Some((at, self.0)), is_only_of_request: true }
     }
 }
 
@@ -76,7 +112,9 @@ impl Deadline {
 #[inline]
 pub(crate) fn admit<T: 'static>(mut value: T, outer: &Frame) -> T {
     if let Some(inner) = downcast_mut::<T, Deadline>(&mut value) {
-        inner.at = outer.get::<Deadline>().map_or(inner.at, |outer| outer.at.min(inner.at));
+        if let Some(outer) = outer.get::<Deadline>() {
+            inner.shorten_to(outer);
+        }
     }
     value
 }

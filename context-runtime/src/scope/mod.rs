@@ -7,7 +7,7 @@ pub(crate) mod defaults;
 mod entry;
 pub(crate) mod letting_go;
 #[doc(hidden)]
-mod request;
+mod request_clock;
 mod running;
 mod scoped;
 
@@ -16,8 +16,7 @@ pub use adding::{scope, sync_scope, Scope};
 pub use deadline::Deadline;
 pub use defaults::set_default;
 pub use entry::{install, install_shared, isolate, make_global, Entering, Entry, PlainEntry};
-pub use request::RequestMark;
-pub(crate) use request::{is_ours, type_names};
+pub use request_clock::RequestClock;
 pub(crate) use running::{around, run, TaskId, Work};
 pub use running::{Open, Rank};
 pub use scoped::{Policy, Scoped};

@@ -34,6 +34,10 @@ pub trait Policy {
 
     /// Takes the context anew for a wrapper that is spawned again before it has started.
     fn renew(&mut self, _: &mut Lease) {}
+
+    /// Called after each poll of a future.
+    #[inline]
+    fn polled(&mut self, _is_pending: bool) {}
 }
 
 const PRESENT: &str = "polled after completion";
@@ -128,17 +132,19 @@ impl<F: Future, P: Policy> Future for Scoped<F, P> {
     type Output = F::Output;
 
     #[inline]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         if P::STANDS_APART && !self.has_started() {
             letting_go::declare::<Self>();
         }
-        self.run(|mut future| {
+        let poll = self.as_mut().run(|mut future| {
             let poll = future.as_mut().as_pin_mut().expect(PRESENT).poll(cx);
             if P::DROPS_WHEN_DONE && poll.is_ready() {
                 future.set(None);
             }
             poll
-        })
+        });
+        self.project().policy.polled(poll.is_pending());
+        poll
     }
 }
 
@@ -211,6 +217,10 @@ impl<P: Policy + Send + Sync + Unpin + 'static> Around for Scoped<(), P> {
 
     fn around_shared<R>(&self, work: impl FnOnce() -> R) -> R {
         self.run_shared(|()| work())
+    }
+
+    fn polled(&mut self, is_pending: bool) {
+        self.policy.polled(is_pending);
     }
 
     fn renew(&mut self) {

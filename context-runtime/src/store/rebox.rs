@@ -17,6 +17,9 @@ pub trait Around: Send + Sync + Unpin + 'static {
 
     /// Does what one more wrapper of this kind would.
     fn renew(&mut self);
+
+    /// Called after each poll of a future.
+    fn polled(&mut self, is_pending: bool);
 }
 
 const PRESENT: &str = "it is there until the wrapper is dropped";
@@ -39,7 +42,9 @@ impl<F: Future + ?Sized, A: Around> Future for Wrapper<Pin<Box<F>>, A> {
             hook.renew();
             return Poll::Pending;
         }
-        hook.around(|| boxed.as_mut().expect(PRESENT).as_mut().poll(cx))
+        let poll = hook.around(|| boxed.as_mut().expect(PRESENT).as_mut().poll(cx));
+        hook.polled(poll.is_pending());
+        poll
     }
 }
 

@@ -4,6 +4,7 @@ mod deadlines;
 mod envelopes;
 mod hidden_items;
 mod lifetime;
+mod locks;
 mod node_scopes;
 mod node_tasks;
 mod owned;

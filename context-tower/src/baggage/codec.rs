@@ -156,14 +156,16 @@ impl BaggageCodec {
     }
 }
 
-/// Why a [`BaggageCodec`] failed. It names keys and types, and never shows a value.
+/// Why a [`BaggageCodec`] or a [`PropagateLayer`](crate::PropagateLayer) failed.
+/// It names keys and types, and never shows a value.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct BaggageError(Cause);
+pub struct BaggageError(pub(super) Cause);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Cause {
+pub(super) enum Cause {
     TooLarge,
     NotInContext(&'static str),
+    NothingToSend(&'static str),
     NotInText(&'static str),
     Malformed(&'static str),
     Rivals(&'static str),
@@ -177,6 +179,11 @@ impl Display for BaggageError {
                 write!(f, "the baggage is over {MAX_BYTES} bytes or {MAX_MEMBERS} members")
             }
             Cause::NotInContext(ty) => write!(f, "can't write the baggage: missing context `{ty}`"),
+            Cause::NothingToSend(ty) => write!(
+                f,
+                "can't send the request: missing context `{ty}`. Keep `PropagateLayer` outside any \
+                 `Buffer`, and use `send_optional` for a value that may be absent."
+            ),
             Cause::NotInText(key) => write!(f, "the baggage has no `{key}`"),
             Cause::Malformed(key) => {
                 write!(

@@ -1,6 +1,8 @@
 //! Context that crosses to another process in the W3C `baggage` header.
 
 mod accept;
+#[cfg(feature = "reqwest")]
+mod client;
 mod codec;
 mod header;
 mod propagate;
@@ -13,7 +15,7 @@ use context_runtime::Snapshot;
 
 pub use accept::AcceptLayer;
 pub use codec::{BaggageCodec, BaggageError};
-pub use propagate::{PropagateLayer, PropagateService};
+pub use propagate::{PropagateFuture, PropagateLayer, PropagateService};
 
 /// What a request brought for the services after this one.
 struct InTransit {

@@ -1,16 +1,21 @@
 //! The client's side.
 
-use std::fmt::Display;
+use std::any::type_name;
+use std::fmt::{self, Display};
+use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use context_runtime::{Deadline, try_get};
 use http::{HeaderMap, HeaderName, Request};
+use pin_project_lite::pin_project;
 use tower_layer::Layer;
 use tower_service::Service;
 
+use super::codec::{BaggageError, Cause};
 use super::header::{self, List};
-use super::{InTransit, Keys, Read};
+use super::{InTransit, Keys};
+use crate::BoxError;
 use crate::timeouts::TimeoutHeader;
 
 /// A client layer that writes the current context into each request's headers.
@@ -22,10 +27,9 @@ use crate::timeouts::TimeoutHeader;
 /// | `grpc-timeout` | The time that is left until the current [`Deadline`], unless the request has less |
 /// | `traceparent`, `tracestate` | What an `AcceptLayer` kept, unless the request has a `traceparent` |
 ///
-/// It reads the context in `call`, so put it outside `Buffer`. It writes to every request, so keep
-/// it off clients that call other people's servers. A client that follows redirects by itself, as
-/// reqwest does, repeats the headers to wherever it is sent: have it follow only those to the same
-/// origin.
+/// A call fails with a [`BaggageError`], before anything is sent, if it can't carry a value that
+/// `send` names. The layer reads the context in `call`, so put it outside `Buffer`. It writes to
+/// every request that passes through it, so use it only for clients that call your own services.
 ///
 /// ```
 /// use context_runtime::scope;
@@ -45,26 +49,25 @@ use crate::timeouts::TimeoutHeader;
 /// # }
 /// ```
 ///
-/// With the `reqwest` feature it is also a middleware:
-///
-/// ```
-/// let client = reqwest_middleware::ClientBuilder::new(reqwest::Client::new())
-///     .with(context_tower::PropagateLayer::new())
-///     .build();
-/// ```
+/// For reqwest, turn on the `reqwest` feature and use `PropagateLayer::client`.
 #[derive(Clone, Debug, Default)]
 #[must_use = "a layer does nothing until it wraps a service"]
 pub struct PropagateLayer {
-    sent: Keys<Read>,
+    sent: Keys<Show>,
     more_timeouts: Vec<TimeoutHeader>,
+    #[cfg(feature = "reqwest")]
+    pub(super) max_redirects: Option<usize>,
 }
+
+/// Gives a current value as text, or `None` if it may be absent and is.
+type Show = dyn Fn() -> Result<Option<String>, BaggageError> + Send + Sync;
 
 impl PropagateLayer {
     /// A layer that sends the request id, the deadline and what is passing through, and no values of yours.
     ///
     /// ```
     /// let mut headers = http::HeaderMap::new();
-    /// context_runtime::sync_scope(7, || context_tower::PropagateLayer::new().inject(&mut headers));
+    /// context_runtime::sync_scope(7, || context_tower::PropagateLayer::new().inject(&mut headers)).unwrap();
     /// assert!(headers.is_empty());
     /// ```
     pub fn new() -> Self {
@@ -73,10 +76,10 @@ impl PropagateLayer {
 
     /// Sends `show` of the current `T` as `key`, percent-encoded.
     ///
-    /// Only the context can fill this key. Any other member of that name is removed, even when
-    /// there is no `T`, so a caller can't pass its own value through this service.
+    /// A call fails if there is no `T`, or if the value would take the header over 8,192 bytes.
     ///
-    /// A value that would take the header over 8,192 bytes is left out, with a warning.
+    /// Only the context can fill this key. Any other member of that name is removed, so a caller
+    /// can't pass its own value through this service.
     ///
     /// # Panics
     ///
@@ -94,7 +97,32 @@ impl PropagateLayer {
         V: Display,
         F: Fn(&T) -> V + Send + Sync + 'static,
     {
-        self.sent.add(key, Arc::new(move || try_get::<T>().map(|value| show(&value).to_string())));
+        let show = move || match try_get::<T>() {
+            Some(value) => Ok(Some(show(&value).to_string())),
+            None => Err(BaggageError(Cause::NothingToSend(type_name::<T>()))),
+        };
+        self.sent.add(key, Arc::new(show));
+        self
+    }
+
+    /// Like [`send`](Self::send), but a call with no `T` goes out without the key.
+    ///
+    /// # Panics
+    ///
+    /// As `send` does.
+    ///
+    /// ```
+    /// let layer = context_tower::PropagateLayer::new().send_optional("shard", u8::to_string);
+    /// assert!(layer.inject(&mut http::HeaderMap::new()).is_ok());
+    /// ```
+    #[track_caller]
+    pub fn send_optional<T, V, F>(mut self, key: &'static str, show: F) -> Self
+    where
+        T: Send + Sync + 'static,
+        V: Display,
+        F: Fn(&T) -> V + Send + Sync + 'static,
+    {
+        self.sent.add(key, Arc::new(move || Ok(try_get().map(|value| show(&value).to_string()))));
         self
     }
 
@@ -106,7 +134,7 @@ impl PropagateLayer {
     /// let layer = context_tower::PropagateLayer::new()
     ///     .deadline_header(http::HeaderName::from_static("x-timeout-ms"));
     /// let mut headers = http::HeaderMap::new();
-    /// sync_scope(Deadline::after(std::time::Duration::ZERO), || layer.inject(&mut headers));
+    /// sync_scope(Deadline::after(std::time::Duration::ZERO), || layer.inject(&mut headers)).unwrap();
     /// assert_eq!(headers["x-timeout-ms"], "1");
     /// ```
     pub fn deadline_header(mut self, name: HeaderName) -> Self {
@@ -114,46 +142,54 @@ impl PropagateLayer {
         self
     }
 
-    /// Writes the current context into `headers`, for a client that takes no middleware.
+    /// Writes the current context into `headers`, for a message, or for a client that takes no
+    /// middleware and follows no redirects.
+    ///
+    /// # Errors
+    ///
+    /// If it can't write a value that [`send`](Self::send) names. Don't send the request then.
     ///
     /// ```
     /// let layer = context_tower::PropagateLayer::new().send("shard", u8::to_string);
     /// let mut headers = http::HeaderMap::new();
-    /// context_runtime::sync_scope(7_u8, || layer.inject(&mut headers));
+    /// context_runtime::sync_scope(7_u8, || layer.inject(&mut headers)).unwrap();
     /// assert_eq!(headers["baggage"], "shard=7");
     /// ```
-    pub fn inject(&self, headers: &mut HeaderMap) {
+    pub fn inject(&self, headers: &mut HeaderMap) -> Result<(), BaggageError> {
         let in_transit = try_get::<InTransit>();
         let passing = in_transit.as_ref().map_or("", |in_transit| &in_transit.members);
-        self.baggage(headers, passing).replace_in(headers);
+        let (baggage, outcome) = self.baggage(headers, passing);
+        baggage.replace_in(headers);
         if let Some(trace) = in_transit.as_ref().and_then(|in_transit| in_transit.trace.as_ref()) {
             trace.write(headers);
         }
-        if let Some(left) = try_get::<Deadline>().map(|deadline| deadline.remaining()) {
+        if let Some(deadline) = try_get::<Deadline>().filter(|deadline| !deadline.has_ended()) {
+            let left = deadline.remaining();
             TimeoutHeader::Grpc.write(left, headers);
             self.more_timeouts.iter().for_each(|header| header.write(left, headers));
         }
         #[cfg(feature = "request-id")]
-        if let Some((name, id)) = try_get::<crate::RequestId>().map(|id| id.to_header()) {
-            headers.entry(name).or_insert(id);
+        if let Some(id) = try_get::<crate::RequestId>() {
+            headers.entry(crate::request::REQUEST_ID).or_insert(id.to_header());
         }
+        outcome
     }
 
-    /// Our values go first, so that what passes through can't crowd them out.
-    fn baggage(&self, headers: &HeaderMap, passing: &str) -> List {
+    /// Our values go first, so that what passes through can't crowd them out. The list is made
+    /// even if one of them fails, so that a forged member never stays in its place.
+    fn baggage(&self, headers: &HeaderMap, passing: &str) -> (List, Result<(), BaggageError>) {
         let mut list = List::default();
-        for (key, read) in &self.sent.0 {
-            if read().is_some_and(|value| !list.push_value(key, &value)) {
-                tracing::warn!(key, "a context value is too large for the baggage header");
-            }
-        }
+        let outcome = self.sent.0.iter().try_for_each(|(key, show)| match show()? {
+            Some(value) if !list.push_value(key, &value) => Err(BaggageError(Cause::TooLarge)),
+            _ => Ok(()),
+        });
         let own = header::read(headers);
         let passing: Vec<_> =
             header::split(passing).filter(|m| own.iter().all(|own| own.key != m.key)).collect();
         for member in own.iter().chain(&passing).filter(|member| !self.sent.claims(member)) {
             list.push_member(member);
         }
-        list
+        (list, outcome)
     }
 }
 
@@ -165,21 +201,7 @@ impl<S> Layer<S> for PropagateLayer {
     }
 }
 
-#[cfg(feature = "reqwest")]
-#[async_trait::async_trait]
-impl reqwest_middleware::Middleware for PropagateLayer {
-    async fn handle(
-        &self,
-        mut request: reqwest::Request,
-        extensions: &mut http::Extensions,
-        next: reqwest_middleware::Next<'_>,
-    ) -> reqwest_middleware::Result<reqwest::Response> {
-        self.inject(request.headers_mut());
-        next.run(request, extensions).await
-    }
-}
-
-/// A client wrapped in a [`PropagateLayer`].
+/// A client wrapped in a [`PropagateLayer`]. Its error is the client's own, or a [`BaggageError`].
 ///
 /// ```
 /// use context_tower::{PropagateLayer, PropagateService};
@@ -193,17 +215,61 @@ pub struct PropagateService<S> {
     inner: S,
 }
 
-impl<S: Service<Request<B>>, B> Service<Request<B>> for PropagateService<S> {
+impl<S, B> Service<Request<B>> for PropagateService<S>
+where
+    S: Service<Request<B>, Error: Into<BoxError>>,
+{
     type Response = S::Response;
-    type Error = S::Error;
-    type Future = S::Future;
+    type Error = BoxError;
+    type Future = PropagateFuture<S::Future>;
 
-    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
-        self.inner.poll_ready(cx)
+    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        self.inner.poll_ready(cx).map_err(Into::into)
     }
 
-    fn call(&mut self, mut request: Request<B>) -> S::Future {
-        self.layer.inject(request.headers_mut());
-        self.inner.call(request)
+    fn call(&mut self, mut request: Request<B>) -> Self::Future {
+        let state = match self.layer.inject(request.headers_mut()) {
+            Ok(()) => State::Sent { future: self.inner.call(request) },
+            Err(error) => State::Refused { error },
+        };
+        PropagateFuture { state }
+    }
+}
+
+pin_project! {
+    /// The future of a [`PropagateService`].
+    #[must_use = "futures do nothing unless you `.await` or poll them"]
+    pub struct PropagateFuture<F> {
+        #[pin]
+        state: State<F>,
+    }
+}
+
+pin_project! {
+    #[project = StateProjection]
+    enum State<F> {
+        Sent { #[pin] future: F },
+        Refused { error: BaggageError },
+    }
+}
+
+impl<F, T, E> Future for PropagateFuture<F>
+where
+    F: Future<Output = Result<T, E>>,
+    E: Into<BoxError>,
+{
+    type Output = Result<T, BoxError>;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        match self.project().state.project() {
+            StateProjection::Sent { future } => future.poll(cx).map_err(Into::into),
+            StateProjection::Refused { error } => Poll::Ready(Err(error.clone().into())),
+        }
+    }
+}
+
+impl<F> fmt::Debug for PropagateFuture<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PropagateFuture").finish_non_exhaustive()
     }
 }

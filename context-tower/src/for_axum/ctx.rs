@@ -8,11 +8,12 @@ use std::ops::Deref;
 
 use axum_core::extract::{FromRequestParts, OptionalFromRequestParts};
 use axum_core::response::{IntoResponse, Response};
+use context_runtime::__private::{NotARef, ThisIsARefSoUseSnapshotWithShared};
 use context_runtime::{Ref, try_get};
 use http::StatusCode;
 use http::request::Parts;
 
-use crate::carried::{context_so_far, has_met_a_layer};
+use crate::request::SoFar;
 
 /// Extracts a context value in an axum handler.
 ///
@@ -47,11 +48,11 @@ pub struct Ctx<T>(pub Ref<T>);
 
 impl<T: Send + Sync + 'static> Ctx<T> {
     fn find(request: &Parts) -> Option<Self> {
-        // Middleware such as a retry policy may have rebuilt the request without its extensions.
-        if !has_met_a_layer(&request.extensions) {
-            return try_get().map(Self);
+        match SoFar::of(&request.extensions) {
+            SoFar::Carried(context) => context.run(try_get).map(Self),
+            // Middleware such as a retry policy may have rebuilt the request without its extensions.
+            SoFar::Current | SoFar::Nothing => try_get().map(Self),
         }
-        context_so_far(&request.extensions).run(try_get).map(Self)
     }
 }
 
@@ -71,6 +72,9 @@ impl<T: Send + Sync + 'static, S: Sync> OptionalFromRequestParts<S> for Ctx<T> {
         Ok(Self::find(request))
     }
 }
+
+/// So that `scope(ctx, ..)` is refused, as it is for a `Ref`: it would not install the `T`.
+impl<T> NotARef<ThisIsARefSoUseSnapshotWithShared> for Ctx<T> {}
 
 impl<T> Clone for Ctx<T> {
     fn clone(&self) -> Self {

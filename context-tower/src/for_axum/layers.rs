@@ -1,39 +1,13 @@
-//! Layers from extractors, and from builders that reject as a handler would.
+//! Layers from extractors.
 
 use std::any::type_name;
 use std::sync::Arc;
 
 use axum_core::extract::{FromRequestParts, OptionalFromRequestParts};
-use axum_core::response::IntoResponse;
 use http::request::Parts;
-use http::{Response, StatusCode, response};
-use http_body_util::{BodyExt, Limited};
 
-use crate::builder::SendBuilder;
+use crate::ContextLayer;
 use crate::layer::{add, add_or_remove};
-use crate::own::SendFinisher;
-use crate::rejection::{Refusal, Refuse};
-use crate::{ContextLayer, OwnLayer};
-
-const MAX_REJECTION_BYTES: usize = 2 << 20;
-
-/// For errors that are `IntoResponse`.
-struct Axum;
-
-impl<R: IntoResponse> Refuse<R> for Axum {
-    fn refuse(error: R) -> Refusal {
-        let (head, body) = error.into_response().into_parts();
-        Refusal::Reading(Box::pin(async move {
-            match Limited::new(body, MAX_REJECTION_BYTES).collect().await {
-                Ok(body) => Response::from_parts(head, body.to_bytes()).into(),
-                Err(error) => {
-                    tracing::error!(%error, "can't read the body of a rejection, of at most 2 MiB");
-                    StatusCode::INTERNAL_SERVER_ERROR.into()
-                }
-            }
-        }))
-    }
-}
 
 impl ContextLayer {
     /// Installs what the axum extractor `T` gives with `state`, or answers with its rejection.
@@ -76,7 +50,7 @@ impl ContextLayer {
             let state = state;
             T::from_request_parts(request, &state).await
         };
-        Self::from_async::<Axum, _, _, _>(type_name::<T>(), build, add)
+        Self::from_async(type_name::<T>(), build, add)
     }
 
     /// Like [`extract`](Self::extract), but for `Option<T>`. On `None` the request goes on without
@@ -105,64 +79,6 @@ impl ContextLayer {
             let state = state;
             T::from_request_parts(request, &state).await
         };
-        Self::from_async::<Axum, _, _, _>(type_name::<T>(), build, add_or_remove)
-    }
-
-    /// Like [`try_new`](Self::try_new), but the `Err` is axum's `Response` or any `IntoResponse`.
-    ///
-    /// Its body is read whole before it is sent. Over 2 MiB, the answer is 500 and the cause is logged.
-    ///
-    /// ```
-    /// use axum::{Router, body::Body, response::Redirect, routing::get};
-    /// use context_tower::ContextLayer;
-    /// use tower::ServiceExt;
-    ///
-    /// struct User;
-    ///
-    /// # #[tokio::main] async fn main() {
-    /// let sign_in = ContextLayer::try_new_axum(async |_| Err::<User, _>(Redirect::to("/login")));
-    /// let app = Router::new().route("/", get(())).layer(sign_in);
-    /// assert_eq!(app.oneshot(http::Request::new(Body::empty())).await.unwrap().status(), 303);
-    /// # }
-    /// ```
-    pub fn try_new_axum<F, T, R>(build: F) -> Self
-    where
-        F: AsyncFnOnce(&mut Parts) -> Result<T, R> + Clone + Send + Sync + 'static,
-        F: for<'a> SendBuilder<'a, Result<T, R>>,
-        T: Send + Sync + 'static,
-        R: IntoResponse,
-    {
-        mark!(makes_layer::<T>);
-        Self::from_async::<Axum, _, _, _>(type_name::<T>(), build, add)
-    }
-
-    /// Like [`try_optional`](Self::try_optional), with the `Err` of
-    /// [`try_new_axum`](Self::try_new_axum).
-    pub fn try_optional_axum<F, T, R>(build: F) -> Self
-    where
-        F: AsyncFnOnce(&mut Parts) -> Result<Option<T>, R> + Clone + Send + Sync + 'static,
-        F: for<'a> SendBuilder<'a, Result<Option<T>, R>>,
-        T: Send + Sync + 'static,
-        R: IntoResponse,
-    {
-        mark!(makes_optional_layer::<T>);
-        Self::from_async::<Axum, _, _, _>(type_name::<T>(), build, add_or_remove)
-    }
-}
-
-impl OwnLayer {
-    /// Like [`new`](Self::new), with the `Err`s of [`ContextLayer::try_new_axum`].
-    pub fn new_axum<B, F, T, R, E>(begin: B, finish: F) -> Self
-    where
-        B: AsyncFnOnce(&mut Parts) -> Result<T, R> + Clone + Send + Sync + 'static,
-        B: for<'a> SendBuilder<'a, Result<T, R>>,
-        F: AsyncFnOnce(T, &mut response::Parts) -> Result<(), E> + Clone + Send + Sync + 'static,
-        F: for<'a> SendFinisher<'a, T, Result<(), E>>,
-        T: Send + 'static,
-        R: IntoResponse,
-        E: IntoResponse,
-    {
-        mark!(makes_layer::<context_runtime::Owned<T>>);
-        Self::refusing::<Axum, _, _, _, _, _>(begin, finish)
+        Self::from_async(type_name::<T>(), build, add_or_remove)
     }
 }

@@ -1,24 +1,25 @@
-//! The layer, and the way to make one.
+//! The layer whose value is made before the handler runs, and finished whatever the answer.
 
 use std::any::type_name;
 
-use context_runtime::__private::Owner;
-use context_runtime::{Owned, Snapshot};
-use http::{request, response};
+use axum_core::response::IntoResponse;
+use context_runtime::__private::{Committer, Settled};
+use context_runtime::{Gone, Owned, Snapshot};
+use http::{StatusCode, request, response};
 use tower_layer::Layer;
 
-use super::finish::{Finish, SendFinisher};
+use super::ending::{Ending, commit_for_request, could_not_commit, has_failed, to_the_end};
 use super::service::OwnService;
 use crate::builder::SendBuilder;
 use crate::grpc::Grpc;
-use crate::rejection::{Plain, Refuse};
 use crate::{ContextLayer, ContextService, Rejection};
 
-/// Installs an [`Owned<T>`] for each request, and hands the `T` to a last step before the response
-/// is sent. It is made for a transaction.
+/// Installs an [`Owned<T>`] that is made from each request's head, and hands the `T` to a last step
+/// that may change the response.
 ///
-/// If the inner service fails or panics, or the client goes away, the `T` is dropped at once with no
-/// last step. Either way it is gone before the body streams.
+/// For a database transaction use [`Transactions`](crate::Transactions), which begins one only for
+/// a request that uses it. This layer makes its value for every request, and otherwise keeps the
+/// same rules.
 ///
 /// ```
 /// use axum::{Router, body::Body, routing::post};
@@ -54,13 +55,32 @@ use crate::{ContextLayer, ContextService, Rejection};
 #[must_use = "a layer does nothing until it wraps a service"]
 pub struct OwnLayer(ContextLayer);
 
+/// An async function of a value and a response's head whose future is `Send`.
+pub trait SendFinisher<'a, T, Output>: FnOnce(T, &'a mut response::Parts) -> Self::Future {
+    type Future: Future<Output = Output> + Send;
+}
+
+impl<'a, F, T, Fut> SendFinisher<'a, T, Fut::Output> for F
+where
+    F: FnOnce(T, &'a mut response::Parts) -> Fut,
+    Fut: Future + Send,
+{
+    type Future = Fut;
+}
+
 impl OwnLayer {
     /// `begin` makes the value, as the builder of [`ContextLayer::try_new`] does.
     ///
-    /// `finish` gets it back once no guard is out, with the head of the response, which it may
-    /// change. Its `Err` replaces the response. It runs under the request's context, and not at all
-    /// if the value has been taken. Like any other part of a request, it is dropped half-way if the
-    /// client goes away, so spawn what must run to its end.
+    /// `finish` gets it back with the head of the response, which it may change. Its `Err` replaces
+    /// the response. It runs to its end on a task of its own, under the request's context.
+    ///
+    /// To `finish`, `status.is_success()` says whether to commit. So it is shown 200 for a redirect
+    /// or an upgrade, and 500 for a failed gRPC call. The status that the client will get is in the
+    /// head's extensions, as a `StatusCode`. For a gRPC call whose status follows its messages,
+    /// `finish` runs after them, and the headers that it is shown are the trailers.
+    ///
+    /// The value is just dropped if the inner service fails or panics, if the client leaves first,
+    /// or if a task is still using it.
     pub fn new<B, F, T, R, E>(begin: B, finish: F) -> Self
     where
         B: AsyncFnOnce(&mut request::Parts) -> Result<T, R> + Clone + Send + Sync + 'static,
@@ -68,35 +88,62 @@ impl OwnLayer {
         F: AsyncFnOnce(T, &mut response::Parts) -> Result<(), E> + Clone + Send + Sync + 'static,
         F: for<'a> SendFinisher<'a, T, Result<(), E>>,
         T: Send + 'static,
-        R: Into<Rejection>,
-        E: Into<Rejection>,
+        R: IntoResponse,
+        E: IntoResponse,
     {
         mark!(makes_layer::<Owned<T>>);
-        Self::refusing::<Plain, _, _, _, _, _>(begin, finish)
-    }
-
-    pub(crate) fn refusing<K, B, F, T, R, E>(begin: B, finish: F) -> Self
-    where
-        K: Refuse<R> + Refuse<E>,
-        B: for<'a> SendBuilder<'a, Result<T, R>> + Clone + Send + Sync + 'static,
-        F: for<'a> SendFinisher<'a, T, Result<(), E>> + Clone + Send + Sync + 'static,
-        T: Send + 'static,
-    {
-        let add = move |request: &mut request::Parts, context: &Snapshot, value: T| {
-            let owner = Owner::new(value);
-            let context = context.with(owner.handle().clone());
-            #[cfg(context_check)]
-            let handle = owner.handle().clone();
-            let finish = Finish::new::<K, _, _, E>(finish, owner, Grpc::of(&request.headers));
-            #[cfg(context_check)]
-            if std::hint::black_box(false) {
-                finish.show_to_check(handle);
-                return context;
-            }
-            finish.put_in(&mut request.extensions);
-            context
+        let add = move |request: &mut request::Parts, outer: &Snapshot, value: T| {
+            Ending::install(request, outer, Committer::of(value), move |settled, head, grpc| {
+                conclude(finish, settled, head, grpc)
+            })
         };
-        Self(ContextLayer::from_async::<K, _, _, R>(type_name::<Owned<T>>(), begin, add))
+        Self(ContextLayer::from_async(type_name::<Owned<T>>(), begin, add))
+    }
+}
+
+async fn conclude<F, T, E>(
+    finish: F,
+    settled: Result<Settled<T>, Gone>,
+    mut head: response::Parts,
+    grpc: Option<Grpc>,
+) -> Result<response::Parts, Rejection>
+where
+    F: for<'a> SendFinisher<'a, T, Result<(), E>> + Send + 'static,
+    T: Send + 'static,
+    E: IntoResponse,
+{
+    let is_failure = has_failed(&head);
+    let Settled { value, steps } = match settled {
+        Ok(settled) => settled,
+        Err(_) if is_failure => return Ok(head),
+        Err(gone) => return Err(Rejection::read(could_not_commit(&gone), grpc).await),
+    };
+    let for_errors = grpc.clone();
+    let finishing = async move {
+        let Some(value) = value else { return Ok(head) };
+        let (real, shown) = (head.status, status_to_show(head.status, is_failure));
+        head.status = shown;
+        head.extensions.insert(real);
+        if let Err(error) = finish(value, &mut head).await.map_err(E::into_response) {
+            return Err(Rejection::read(error, for_errors).await);
+        }
+        head.extensions.remove::<StatusCode>();
+        if head.status == shown {
+            head.status = real;
+        }
+        Ok(head)
+    };
+    match is_failure {
+        true => to_the_end(finishing, Vec::new()).await,
+        false => commit_for_request(finishing, steps, grpc).await,
+    }
+}
+
+fn status_to_show(real: StatusCode, is_failure: bool) -> StatusCode {
+    match is_failure {
+        true if real.as_u16() < 400 => StatusCode::INTERNAL_SERVER_ERROR,
+        false if !real.is_success() => StatusCode::OK,
+        _ => real,
     }
 }
 

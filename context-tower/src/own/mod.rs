@@ -1,10 +1,14 @@
-//! A value that a layer owns for one request, with a last step that sees the response.
+//! Values that a layer owns for one request, and commits if the request succeeds.
 
-mod finish;
+mod body;
+mod ending;
 mod layer;
+mod savepoint;
 mod service;
+mod transactions;
 
-#[cfg(feature = "axum")]
-pub(crate) use finish::SendFinisher;
+pub use body::OwnBody;
 pub use layer::OwnLayer;
+pub use savepoint::savepoint;
 pub use service::{OwnFuture, OwnService};
+pub use transactions::Transactions;

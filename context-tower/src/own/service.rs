@@ -4,15 +4,17 @@ use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use context_runtime::Snapshot;
+use context_runtime::__private::current_values;
 use http::{Request, Response};
 use pin_project_lite::pin_project;
 use tower_service::Service;
 
-use super::finish::{Finish, Finishing};
-use crate::ContextBody;
+use super::body::OwnBody;
+use super::ending::{Concluding, Ending, has_failed};
+use crate::{ContextBody, grpc};
 
-/// The part of an [`OwnLayer`](crate::OwnLayer)'s service that ends the value.
+/// The part of the service of a [`Transactions`](crate::Transactions) or an
+/// [`OwnLayer`](crate::OwnLayer) that ends the value.
 #[derive(Clone, Debug)]
 pub struct OwnService<S> {
     pub(super) inner: S,
@@ -22,7 +24,7 @@ impl<S, B, ResBody> Service<Request<B>> for OwnService<S>
 where
     S: Service<Request<B>, Response = Response<ResBody>>,
 {
-    type Response = Response<ContextBody<ResBody>>;
+    type Response = Response<ContextBody<OwnBody<ResBody>>>;
     type Error = S::Error;
     type Future = OwnFuture<S::Future, ResBody>;
 
@@ -31,8 +33,8 @@ where
     }
 
     fn call(&mut self, mut request: Request<B>) -> Self::Future {
-        let finish = Finish::take_from(request.extensions_mut());
-        OwnFuture { state: State::Calling { future: self.inner.call(request), finish } }
+        let ending = Ending::take_from(request.extensions_mut());
+        OwnFuture { state: State::Calling { future: self.inner.call(request), ending } }
     }
 }
 
@@ -48,8 +50,9 @@ pin_project! {
 pin_project! {
     #[project = StateProjection]
     enum State<F, B> {
-        Calling { #[pin] future: F, finish: Option<Finish> },
-        Finishing { finishing: Finishing, body: Option<B> },
+        Calling { #[pin] future: F, ending: Option<Ending> },
+        Concluding { concluding: Concluding, body: Option<B> },
+        Done,
     }
 }
 
@@ -59,32 +62,44 @@ impl<F, B, E> Future for OwnFuture<F, B>
 where
     F: Future<Output = Result<Response<B>, E>>,
 {
-    type Output = Result<Response<ContextBody<B>>, E>;
+    type Output = Result<Response<ContextBody<OwnBody<B>>>, E>;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let mut state = self.project().state;
-        loop {
+        let (head, body) = loop {
             match state.as_mut().project() {
-                StateProjection::Calling { future, finish } => {
+                StateProjection::Calling { future, ending } => {
                     // On the stack, an error or a panic drops it, however long this future is kept.
-                    let held = finish.take().expect(ONCE);
-                    let Poll::Ready(response) = future.poll(cx)? else {
-                        *finish = Some(held);
+                    let mut held = ending.take().expect(ONCE);
+                    let Poll::Ready(response) = held.supervisor.poll(cx, |cx| future.poll(cx))?
+                    else {
+                        *ending = Some(held);
                         return Poll::Pending;
                     };
+                    // A finished future may still hold a guard or a handle.
+                    state.set(State::Done);
                     let (head, body) = response.into_parts();
-                    state.set(State::Finishing { finishing: held.start(head), body: Some(body) });
+                    if !has_failed(&head) && grpc::status_is_in_trailers(&head.headers) {
+                        let body = OwnBody::ending_with_trailers(body, held, &head);
+                        break (head, body);
+                    }
+                    state.set(State::Concluding {
+                        concluding: held.conclude(head),
+                        body: Some(body),
+                    });
                 }
-                StateProjection::Finishing { finishing, body } => {
-                    let finished = ready!(finishing.as_mut().poll(cx));
-                    let body = ContextBody::new(body.take().expect(ONCE), Snapshot::current());
-                    return Poll::Ready(Ok(match finished {
-                        Ok(head) => Response::from_parts(head, body),
-                        Err(rejection) => rejection.into_response(),
-                    }));
+                StateProjection::Concluding { concluding, body } => {
+                    let concluded = ready!(concluding.as_mut().poll(cx));
+                    let body = body.take().expect(ONCE);
+                    match concluded {
+                        Ok(head) => break (head, OwnBody::after_the_end(body)),
+                        Err(rejection) => return Poll::Ready(Ok(rejection.into_answer())),
+                    }
                 }
+                StateProjection::Done => panic!("{ONCE}"),
             }
-        }
+        };
+        Poll::Ready(Ok(Response::from_parts(head, ContextBody::new(body, current_values()))))
     }
 }
 

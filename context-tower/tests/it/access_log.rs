@@ -78,3 +78,45 @@ async fn an_exposed_value_that_holds_its_context_is_freed_and_a_late_one_is_igno
     std::mem::take(&mut *kept.lock().unwrap()).run(expose_a_holder);
     assert_eq!(users.alive(), 0);
 }
+
+#[tokio::test]
+async fn a_cache_neither_names_nor_keeps_its_first_user() {
+    for keeps_the_original in [false, true] {
+        let (users, cached) = (Users::default(), Arc::new(Mutex::new(None::<Response<String>>)));
+        let cache = from_fn(move |request: Request, next: Next| {
+            let cached = cached.clone();
+            async move {
+                if let Some(hit) = cached.lock().unwrap().clone() {
+                    return hit;
+                }
+                let original = next.run(request).await.map(|_| String::new());
+                let mut copies = [original.clone(), original];
+                copies.rotate_left(usize::from(keeps_the_original));
+                let [kept, sent] = copies;
+                *cached.lock().unwrap() = Some(kept);
+                sent
+            }
+        });
+        let outermost = Router::new().route("/", get(())).layer(users.layer()).layer(cache);
+        let inside = outermost.clone().layer(ContextLayer::request_id());
+        for (app, user, logged) in [(&inside, "ada", "ada"), (&inside, "bo", "nobody")] {
+            let response = app.clone().oneshot(get_as(user, "/")).await.unwrap();
+            assert_eq!(response_context(&response).run(current_user), logged);
+        }
+        let response = outermost.clone().oneshot(get_as("cy", "/")).await.unwrap();
+        assert_eq!(response_context(&response).run(current_user), "nobody");
+        assert_eq!(users.alive(), 0);
+    }
+}
+
+#[tokio::test]
+async fn a_response_that_is_cloned_outside_every_layer_lets_its_context_go() {
+    let users = Users::default();
+    let app = Router::new().route("/", get(())).layer(users.layer());
+    let original = app.oneshot(get_as("ada", "/")).await.unwrap().map(|_| String::new());
+    assert_eq!(response_context(&original).run(current_user), "ada");
+
+    for copy in [original.clone(), original] {
+        assert_eq!((&*response_context(&copy).run(current_user), users.alive()), ("nobody", 0));
+    }
+}

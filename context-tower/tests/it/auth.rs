@@ -92,14 +92,14 @@ async fn a_builder_rejects_with_any_response_up_to_the_limit() {
         (response.status().as_u16(), text(response).await.len())
     };
     let of_size = |bytes: usize| {
-        ContextLayer::try_new_axum(async move |_| {
+        ContextLayer::try_new(async move |_| {
             Err::<(), _>((StatusCode::GONE, "x".repeat(bytes)).into_response())
         })
     };
     assert_eq!(answer(of_size(2 << 20)).await, (410, 2 << 20));
     assert_eq!(answer(of_size((2 << 20) + 1)).await, (500, 0));
     let optional =
-        ContextLayer::try_optional_axum(async |_| Err::<Option<()>, _>(Stranger(<_>::default())));
+        ContextLayer::try_optional(async |_| Err::<Option<()>, _>(Stranger(<_>::default())));
     assert_eq!(answer(optional).await, (401, 7));
 }
 

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use axum::Router;
 use axum::routing::get;
 use context_runtime::{Snapshot, scope, sync_scope};
-use context_tower::{AcceptLayer, ContextLayer, Ctx, PropagateLayer, carried_context};
+use context_tower::{AcceptLayer, ContextLayer, Ctx, PropagateLayer, response_context};
 use http::{HeaderMap, HeaderValue, Request};
 use tower::{Layer, ServiceExt, service_fn};
 
@@ -20,7 +20,7 @@ fn trusting() -> AcceptLayer {
 }
 
 fn sending() -> PropagateLayer {
-    PropagateLayer::new().send("tenant", |tenant: &Tenant| tenant.0.clone())
+    PropagateLayer::new().send_optional("tenant", |tenant: &Tenant| tenant.0.clone())
 }
 
 fn header_map(headers: &[(&'static str, &str)]) -> HeaderMap {
@@ -33,7 +33,7 @@ async fn receive(layer: AcceptLayer, headers: HeaderMap) -> Snapshot {
     *request.headers_mut() = headers;
     let response = Router::new().route("/", get(())).layer(layer).oneshot(request).await.unwrap();
     assert_eq!(response.status(), 200);
-    carried_context(response.extensions()).unwrap()
+    response_context(&response)
 }
 
 async fn tenant_from(headers: HeaderMap) -> Option<String> {
@@ -45,7 +45,7 @@ async fn tenant_in(baggage: &str) -> Option<String> {
 }
 
 fn injected(mut headers: HeaderMap) -> HeaderMap {
-    sending().inject(&mut headers);
+    sending().inject(&mut headers).unwrap();
     headers
 }
 
@@ -118,10 +118,18 @@ async fn what_does_not_fit_is_left_out_and_our_values_come_first() {
     let context = receive(trusting(), header_map(&[("baggage", &filler)])).await;
     let out = context.with(Tenant("acme".into())).run(|| injected(HeaderMap::new()));
     assert_eq!(out["baggage"], "tenant=acme,small=1");
+}
 
-    capture_logs();
-    assert!(sync_scope(Tenant("x".repeat(8192)), || injected(HeaderMap::new())).is_empty());
-    assert_eq!(logs_containing("too large for the baggage")[0]["key"], "tenant");
+#[tokio::test]
+async fn a_call_that_cannot_carry_a_value_is_not_sent() {
+    let layer = PropagateLayer::new().send("tenant", |tenant: &Tenant| tenant.0.clone());
+    let client = layer.layer(service_fn(async |_: Request<()>| Ok::<_, Infallible>(())));
+    let too_large = scope(Tenant("x".repeat(8192)), client.clone().oneshot(Request::new(())));
+    assert!(too_large.await.unwrap_err().to_string().contains("over 8192 bytes"));
+
+    let buffered = tower::buffer::Buffer::new(client, 1).oneshot(Request::new(()));
+    let error = scope(Tenant("acme".into()), buffered).await.unwrap_err();
+    assert!(error.to_string().contains("missing context `it::baggage::Tenant`"), "{error}");
 }
 
 #[tokio::test]
@@ -166,7 +174,7 @@ async fn a_caller_cannot_pass_its_own_value_for_a_key_that_we_send() {
 async fn a_trusted_key_goes_no_further_unless_it_is_sent() {
     let context = receive(trusting(), header_map(&[("baggage", "tenant=acme,a=1")])).await;
     let mut headers = HeaderMap::new();
-    context.run(|| PropagateLayer::new().inject(&mut headers));
+    context.run(|| PropagateLayer::new().inject(&mut headers)).unwrap();
     assert_eq!(headers["baggage"], "a=1");
 }
 
@@ -187,11 +195,8 @@ async fn a_pooled_reqwest_client_sends_each_requests_values_and_keeps_none() {
     };
     let back = serve(Router::new().route("/", get(describe)).layer(trusting())).await;
 
-    let client = reqwest_middleware::ClientBuilder::new(
-        reqwest::Client::builder().no_proxy().build().unwrap(),
-    )
-    .with(PropagateLayer::new().send("tenant", |user: &User| user.name.clone()))
-    .build();
+    let propagate = PropagateLayer::new().send("tenant", |user: &User| user.name.clone());
+    let client = propagate.client(reqwest::Client::builder().no_proxy()).unwrap();
     let forward = async move || {
         client.get(format!("http://{back}/")).send().await.unwrap().text().await.unwrap()
     };
@@ -221,7 +226,7 @@ fn a_repeated_key_is_refused() {
 async fn forwarded(layers: &[AcceptLayer], baggage: &[&str]) -> (Snapshot, String) {
     let show = async |headers: HeaderMap| {
         let mut ours = headers.clone();
-        PropagateLayer::new().inject(&mut ours);
+        PropagateLayer::new().inject(&mut ours).unwrap();
         format!("{:?} {:?}", headers.get("baggage"), ours.get("baggage"))
     };
     let app = layers
@@ -229,7 +234,7 @@ async fn forwarded(layers: &[AcceptLayer], baggage: &[&str]) -> (Snapshot, Strin
         .fold(Router::new().route("/", get(show)), |app, layer| app.layer(layer.clone()));
     let headers = Vec::from_iter(baggage.iter().map(|line| ("baggage", *line)));
     let response = app.oneshot(get_with("/", &headers)).await.unwrap();
-    (carried_context(response.extensions()).unwrap(), text(response).await)
+    (response_context(&response), text(response).await)
 }
 
 #[tokio::test]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::routing::get;
-use context_runtime::{Deadline, sync_scope};
+use context_runtime::{Deadline, Snapshot, sync_scope, try_get};
 use context_tower::{ContextLayer, Ctx, DeadlineLayer, PropagateLayer};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use tower::ServiceExt;
@@ -17,7 +17,9 @@ const HEADER: HeaderName = HeaderName::from_static("x-timeout-ms");
 
 fn app(cap: Duration) -> Router {
     let left = async |deadline: Ctx<Deadline>| format!("{:?}", deadline.remaining());
-    Router::new().route("/", get(left)).layer(DeadlineLayer::new(cap).header(HEADER))
+    Router::new()
+        .route("/", get(left))
+        .layer(DeadlineLayer::new(cap).header(HEADER).trust_grpc_timeout())
 }
 
 async fn granted(app: Router, headers: &[(&str, &str)]) -> String {
@@ -74,10 +76,12 @@ async fn a_late_handler_is_dropped_under_its_context_and_the_connection_lives_on
         }
     };
     let app = Router::new().route("/hang", get(hang)).route("/", get("fine"));
-    let app =
-        app.layer(DeadlineLayer::new(CAP)).layer(user_layer()).layer(ContextLayer::request_id());
+    let app = app
+        .layer(DeadlineLayer::new(CAP).header(HEADER))
+        .layer(user_layer())
+        .layer(ContextLayer::request_id());
     for mut connection in Connection::both(serve(app).await).await {
-        let request = get_with("/hang", &[("user", "ada"), ("grpc-timeout", "200m")]);
+        let request = get_with("/hang", &[("user", "ada"), ("x-timeout-ms", "200")]);
         let response = connection.send(request).await.unwrap();
         assert!(response.status() == 504 && response.headers().contains_key("x-request-id"));
         assert_eq!(drops.try_recv().unwrap(), "ada");
@@ -93,7 +97,7 @@ async fn a_request_with_no_time_left_never_reaches_its_handler() {
 
 fn sent(left: Duration, mut headers: HeaderMap) -> [String; 2] {
     let layer = PropagateLayer::new().deadline_header(HEADER);
-    sync_scope(Deadline::after(left), || layer.inject(&mut headers));
+    sync_scope(Deadline::after(left), || layer.inject(&mut headers)).unwrap();
     ["grpc-timeout", "x-timeout-ms"].map(|name| headers[name].to_str().unwrap().into())
 }
 
@@ -107,4 +111,46 @@ async fn what_is_left_is_sent_in_eight_digits_and_never_as_zero() {
     let own = [(HeaderName::from_static("grpc-timeout"), "1S"), (HEADER, "9000")];
     let own = own.into_iter().map(|(name, text)| (name, HeaderValue::from_static(text))).collect();
     assert_eq!(sent(Duration::from_secs(2), own), ["1S", "2000"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_a_grpc_call_may_shorten_it_by_default() {
+    let left = async |deadline: Ctx<Deadline>| format!("{:?}", deadline.remaining());
+    let app = Router::new().route("/", get(left)).layer(DeadlineLayer::new(CAP));
+    for (content_type, expected) in
+        [("application/json", "7200s"), ("Application/gRPC+proto", "3s")]
+    {
+        let headers = [("content-type", content_type), ("grpc-timeout", "3S")];
+        assert_eq!(granted(app.clone(), &headers).await, expected);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn it_ends_with_the_answer_and_leaves_a_tasks_own_deadline_whole() {
+    let second = Duration::from_secs(1);
+    let (keep, mut kept) = tokio::sync::mpsc::unbounded_channel();
+    let routes = Router::new().route(
+        "/",
+        get(async move || {
+            let with_own = Snapshot::current().with(Deadline::after(CAP));
+            assert_eq!(with_own.get::<Deadline>().unwrap().remaining(), second);
+            keep.send([Snapshot::current(), with_own]).unwrap();
+        }),
+    );
+    for app in [
+        routes.clone().layer(DeadlineLayer::new(second)),
+        routes.layer(ContextLayer::new(move |_| Deadline::after(second))),
+    ] {
+        assert_eq!(granted(app, &[]).await, "");
+        tokio::time::sleep(second * 2).await;
+        let [inherited, with_own] = kept.recv().await.unwrap();
+        assert_eq!(with_own.get::<Deadline>().unwrap().remaining(), CAP - second * 2);
+
+        let mut headers = HeaderMap::new();
+        inherited.run(|| {
+            assert!(!try_get::<Deadline>().unwrap().has_passed());
+            PropagateLayer::new().inject(&mut headers).unwrap();
+        });
+        assert!(headers.is_empty(), "{headers:?}");
+    }
 }

@@ -1,9 +1,10 @@
 //! What tonic's client makes of the layers' own answers.
 
 use std::future::pending;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use context_tower::{ContextLayer, DeadlineLayer, Rejection};
+use context_tower::{ContextLayer, DeadlineLayer, OwnLayer, Rejection};
 use http::StatusCode;
 use http::request::Parts;
 use tonic::transport::server::TcpIncoming;
@@ -13,6 +14,7 @@ use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
 
 use crate::support::*;
+use crate::transactions::{Database, Tx, insert};
 
 async fn start(layer: ContextLayer) -> std::net::SocketAddr {
     let (listener, address) = listen().await;
@@ -51,8 +53,7 @@ async fn a_long_message_is_cut_at_a_character() {
 
 #[tokio::test]
 async fn an_axum_rejection_is_translated_too() {
-    let layer =
-        ContextLayer::try_new_axum(async |_| Err::<(), _>((StatusCode::UNAUTHORIZED, "who?")));
+    let layer = ContextLayer::try_new(async |_| Err::<(), _>((StatusCode::UNAUTHORIZED, "who?")));
     let status = failure(layer).await;
     assert_eq!((status.code(), status.message()), (Code::Unauthenticated, "who?"));
 }
@@ -73,4 +74,56 @@ async fn a_deadline_is_exceeded_before_tonic_cancels() {
             Code::DeadlineExceeded
         );
     }
+}
+
+/// Asks for the health of `service` from a server whose every call writes `row` first.
+macro_rules! check {
+    ($transactions:expr, $row:expr, $service:expr, $most_bytes:expr) => {{
+        let (listener, address) = listen().await;
+        let write = ContextLayer::try_new(async move |_| insert($row).await.or(Err(())));
+        let health =
+            tonic_health::server::health_reporter().1.max_encoding_message_size($most_bytes);
+        let server = Server::builder().layer($transactions).layer(write).add_service(health);
+        tokio::spawn(server.serve_with_incoming(TcpIncoming::from(listener)));
+        let channel = Channel::from_shared(format!("http://{address}")).unwrap().connect().await;
+        let request = HealthCheckRequest { service: $service.into() };
+        HealthClient::new(channel.unwrap()).check(request).await.map(drop).map_err(|it| it.code())
+    }};
+}
+
+/// The row, the service, the largest answer, and what the client gets. An answer that is too large
+/// fails in the trailers, after a head that looks like a success.
+const CALLS: [(&str, &str, usize, Result<(), Code>); 3] = [
+    ("found", "", 100, Ok(())),
+    ("not found", "nope", 100, Err(Code::NotFound)),
+    ("too large", "", 0, Err(Code::OutOfRange)),
+];
+
+#[tokio::test]
+async fn a_transaction_is_committed_only_if_the_client_sees_the_call_succeed() {
+    let database = Database::default();
+    for (row, service, most_bytes, expected) in CALLS {
+        assert_eq!(check!(database.transactions(), row, service, most_bytes), expected);
+    }
+    assert_eq!(check!(database.transactions(), "refused", "", 100), Err(Code::Unknown));
+    assert_eq!(database.rows(), ["found"]);
+}
+
+#[tokio::test]
+async fn a_last_step_that_tests_for_success_agrees_with_the_client() {
+    let committed = Arc::new(Mutex::new(Vec::new()));
+    let table = committed.clone();
+    let layer = OwnLayer::new(
+        async |_| Ok::<_, StatusCode>(Tx { rows: Vec::new() }),
+        async move |tx, response| {
+            if response.status.is_success() {
+                table.lock().unwrap().extend(tx.rows);
+            }
+            Ok::<_, StatusCode>(())
+        },
+    );
+    for (row, service, most_bytes, expected) in CALLS {
+        assert_eq!(check!(layer.clone(), row, service, most_bytes), expected);
+    }
+    assert_eq!(*committed.lock().unwrap(), ["found"]);
 }

@@ -8,7 +8,7 @@ use axum::body::Body;
 use axum::middleware::{Next, from_fn};
 use axum::routing::get;
 use context_runtime::{Snapshot, entry_context, scope, sync_scope, try_get, with_context};
-use context_tower::{ContextLayer, RequestId, carried_context};
+use context_tower::{ContextLayer, RequestId, response_context};
 use http::request::Parts;
 use http::{Request, Response, StatusCode};
 use tower::buffer::Buffer;
@@ -28,7 +28,7 @@ async fn user_in_future() -> String {
 
 async fn context_of(user: &str) -> Snapshot {
     let response = user_layer().layer(service_fn(user_in_call)).oneshot(get_as(user, "/")).await;
-    carried_context(response.unwrap().extensions()).unwrap()
+    response_context(&response.unwrap())
 }
 
 #[tokio::test]
@@ -111,18 +111,21 @@ async fn a_worker_started_by_one_request_does_not_lend_its_context_to_others() {
 }
 
 #[tokio::test]
-async fn a_first_layer_keeps_a_calling_context_that_is_no_requests() {
+async fn a_request_never_starts_from_its_callers_values() {
     let app = Router::new()
-        .route("/", get(async || try_get::<char>().unwrap().to_string()))
-        .layer(user_layer());
-    assert_eq!(text(scope('x', app.oneshot(get_as("ada", "/"))).await.unwrap()).await, "x");
+        .route("/", get(async || format!("{:?} {}", try_get::<char>().is_some(), current_user())))
+        .layer(ContextLayer::request_id());
+    for caller in [Snapshot::empty().with('x'), context_of("admin").await.with('x')] {
+        let response = caller.bind(app.clone().oneshot(get_with("/", &[]))).await;
+        assert_eq!(text(response.unwrap()).await, "false nobody");
+    }
 }
 
 #[tokio::test]
 async fn a_response_has_the_innermost_context() {
     let app = Router::new().route("/", get(())).layer((ContextLayer::request_id(), user_layer()));
     let response = app.oneshot(get_as("ada", "/")).await.unwrap();
-    let context = carried_context(response.extensions()).unwrap();
+    let context = response_context(&response);
     assert_eq!(context.run(current_user), "ada");
     assert_eq!(context.get::<RequestId>().unwrap().as_str(), "id-ada");
 }
@@ -136,7 +139,7 @@ async fn a_cached_response_does_not_bring_back_its_first_request() {
     let response = ContextLayer::request_id().layer(cache).oneshot(get_as("bob", "/")).await;
     let response = response.unwrap();
     assert_eq!(response.headers()["x-request-id"], "id-bob");
-    assert_eq!(carried_context(response.extensions()).unwrap().run(current_user), "nobody");
+    assert_eq!(response_context(&response).run(current_user), "nobody");
 }
 
 struct Config(&'static str);

@@ -17,3 +17,4 @@ mod redirects;
 mod request_id;
 mod sockets;
 mod support;
+mod transactions;

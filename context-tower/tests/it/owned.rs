@@ -163,12 +163,16 @@ async fn the_value_is_gone_before_the_body_streams() {
 #[tokio::test]
 async fn stacked_layers_each_finish_their_own_value_and_may_reject_as_axum_does() {
     let journal = Journal::default();
-    let inner = OwnLayer::new_axum(
+    let inner = OwnLayer::new(
         async |_| Ok::<_, ()>(std::cell::Cell::new("/next")),
         async |place, _| Err(Redirect::to(place.get())),
     );
     let app = Router::new().route("/", get(())).layer(inner).layer(journal.layer());
     let response = app.oneshot(get_with("/", &[])).await.unwrap();
     assert_eq!(response.headers()["location"], "/next");
-    assert_eq!(journal.endings(), ["303 for nobody"]);
+    // A redirect is a success, and is shown to the last step as one.
+    assert_eq!(
+        (response.status().as_u16(), journal.endings()),
+        (303, vec!["200 for nobody".into()])
+    );
 }

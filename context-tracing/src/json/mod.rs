@@ -5,7 +5,6 @@ mod flat;
 
 use std::fmt::{self, Write};
 use std::mem;
-use std::sync::Arc;
 
 use tracing_core::{Event, Subscriber};
 use tracing_subscriber::fmt::format::{Format, Json, JsonFields, Writer};
@@ -14,10 +13,9 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, Layer};
 use tracing_subscriber::registry::LookupSpan;
 
 pub(crate) use self::clashes::Protect;
-use crate::ContextFields;
 use crate::escape::{is_disruptive, is_plain, write_escaped};
 use crate::scratch::with_scratch;
-use crate::unused::WarnIfUnused;
+use crate::{ContextFields, FieldsLayer};
 
 impl ContextFields {
     /// A layer that writes a JSON object on each line of standard output. `timestamp`, `level`,
@@ -27,25 +25,25 @@ impl ContextFields {
     /// If the line already has a key, such as `level` or a context field that is present, an
     /// event's field of that name moves to `event.<name>`.
     ///
-    /// Calling the layer's `event_format` replaces the format that adds the fields, which then
-    /// warns on standard error. For another format, use [`add_to`](Self::add_to).
+    /// It logs every level unless the subscriber has a filter. For another format, use
+    /// [`add_to`](Self::add_to).
     ///
     /// ```
     /// # use context_tracing::ContextFields;
-    /// # use tracing_subscriber::prelude::*;
+    /// # use tracing_subscriber::{filter::LevelFilter, prelude::*};
     /// let layer = ContextFields::new().field("shard", u8::to_string).json();
-    /// tracing_subscriber::registry().with(layer).init();
+    /// tracing_subscriber::registry().with(LevelFilter::INFO).with(layer).init();
     ///
     /// // {"timestamp":"...","level":"INFO","message":"saved","target":"app","shard":"7"}
     /// context_runtime::sync_scope(7_u8, || tracing::info!("saved"));
     /// ```
     #[must_use]
-    pub fn json<S>(self) -> Layer<S, JsonFields, JsonFormat>
+    pub fn json<S>(self) -> FieldsLayer<S, JsonFields, JsonFormat>
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
     {
         let layer = self.json_with(Format::default().json().flatten_event(true));
-        layer.map_event_format(|format| JsonFormat { is_default: true, ..format })
+        FieldsLayer(layer.0.map_event_format(|format| JsonFormat { is_default: true, ..format }))
     }
 
     /// Like [`json`](Self::json), with your choice of timer, spans, flattening and so on. It is
@@ -53,19 +51,21 @@ impl ContextFields {
     ///
     /// ```
     /// # use context_tracing::ContextFields;
-    /// # use tracing_subscriber::{fmt, prelude::*};
+    /// # use tracing_subscriber::{filter::LevelFilter, fmt, prelude::*};
     /// let layer = ContextFields::new().json_with(fmt::format().json().with_span_list(false));
-    /// tracing_subscriber::registry().with(layer).init();
+    /// tracing_subscriber::registry().with(LevelFilter::INFO).with(layer).init();
     /// ```
     #[must_use]
-    pub fn json_with<S, T>(self, format: Format<Json, T>) -> Layer<S, JsonFields, JsonFormat<T>>
+    pub fn json_with<S, T>(
+        self,
+        format: Format<Json, T>,
+    ) -> FieldsLayer<S, JsonFields, JsonFormat<T>>
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
         T: FormatTime + 'static,
     {
-        let warning = WarnIfUnused::new(&self);
-        let format = JsonFormat { fields: self, warning, format, is_default: false };
-        Layer::new().json().event_format(format)
+        let format = JsonFormat { fields: self, format, is_default: false };
+        FieldsLayer(Layer::new().json().event_format(format))
     }
 
     /// Adds the fields that are present to the object on `line`, which is that of `event`, and
@@ -77,14 +77,13 @@ impl ContextFields {
         protect: Protect,
     ) -> fmt::Result {
         line.truncate(line.rfind('}').ok_or(fmt::Error)?);
-        let start = line.len();
         append_utf8(line, |line| {
             self.try_for_each(|name, text| {
                 start_member(line, name);
                 serde_json::to_writer(&mut *line, text)
             })
         })?;
-        escape_from(line, if protect == Protect::EveryKey { 0 } else { start })?;
+        escape_disruptive(line)?;
         line.push('}');
         clashes::settle(line, event, self, protect).ok_or(fmt::Error)
     }
@@ -93,15 +92,14 @@ impl ContextFields {
 /// The event format of [`ContextFields::json`].
 ///
 /// ```
-/// use context_tracing::{ContextFields, JsonFormat};
-/// use tracing_subscriber::{Registry, fmt::Layer};
+/// use context_tracing::{ContextFields, FieldsLayer, JsonFormat};
+/// use tracing_subscriber::Registry;
 ///
-/// let layer: Layer<Registry, _, JsonFormat> = ContextFields::new().json();
+/// let layer: FieldsLayer<Registry, _, JsonFormat> = ContextFields::new().json();
 /// ```
 #[derive(Clone, Debug)]
 pub struct JsonFormat<T = SystemTime> {
     fields: ContextFields,
-    warning: Arc<WarnIfUnused>,
     format: Format<Json, T>,
     /// Whether `format` is the one whose lines `flat` writes faster.
     is_default: bool,
@@ -118,7 +116,6 @@ where
         mut writer: Writer<'_>,
         event: &Event<'_>,
     ) -> fmt::Result {
-        self.warning.mark_used();
         with_scratch(|line| {
             // Only the stock format knows the real target of a record from the `log` crate.
             if self.is_default && !crate::is_from_log(event) {
@@ -156,12 +153,11 @@ fn start_member(object: &mut Vec<u8>, key: &str) {
 
 /// Escapes the characters that JSON allows in a string, but at which some readers split a line or
 /// a terminal acts.
-fn escape_from(line: &mut String, start: usize) -> fmt::Result {
-    let json = &line[start..];
-    if is_plain(json, []) || !json.contains(is_disruptive) {
+fn escape_disruptive(line: &mut String) -> fmt::Result {
+    if is_plain(line, []) || !line.contains(is_disruptive) {
         return Ok(());
     }
-    let json = line.split_off(start);
+    let json = mem::take(line);
     // Four digits are enough for all of them.
     let escape = |line: &mut String, c| write!(line, "\\u{:04x}", u32::from(c));
     write_escaped(line, &json, |_, c| is_disruptive(c), escape)

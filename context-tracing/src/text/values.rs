@@ -19,10 +19,10 @@ use crate::scratch::with_scratch;
 /// as another field or line.
 ///
 /// ```
-/// use context_tracing::{ContextFields, TextFields};
-/// use tracing_subscriber::{Registry, fmt::Layer};
+/// use context_tracing::{ContextFields, FieldsLayer, TextFields};
+/// use tracing_subscriber::Registry;
 ///
-/// let layer: Layer<Registry, TextFields, _> = ContextFields::new().text();
+/// let layer: FieldsLayer<Registry, TextFields, _> = ContextFields::new().text();
 /// ```
 #[derive(Debug)]
 #[non_exhaustive]

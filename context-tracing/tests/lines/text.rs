@@ -32,7 +32,8 @@ fn no_value_can_forge_a_line_or_a_field() {
         sync_scope(User(FORGERY), || tracing::info!(shown = %FORGERY, "{FORGERY}"));
     });
     let q = r#""x\" admin=\"true\"}\r\n INFO lines: {\"user\":\"root\"}\u{2028}\u{85}\u{1b}[2J\\""#;
-    assert_eq!(text, format!(" INFO job{{name={q}}}: {q} shown={q} user={q}\n"));
+    let in_span = q.replace('{', r"\x7b").replace('}', r"\x7d");
+    assert_eq!(text, format!(" INFO job{{name={in_span}}}: {q} shown={q} user={q}\n"));
 }
 
 #[test]
@@ -161,4 +162,11 @@ fn every_ascii_control_is_escaped_in_text_that_is_otherwise_plain() {
         let text = text_of(fields(), || sync_scope(value.clone(), || tracing::info!("{value}")));
         assert_eq!(text, format!(" INFO {value:?} name={value:?}\n"));
     }
+}
+
+#[test]
+fn a_spans_message_cannot_close_its_braces() {
+    let span = || tracing::info_span!("chat", message = "a}:admin{b");
+    let text = text_of(fields(), || span().in_scope(|| tracing::info!("sent")));
+    assert_eq!(text, " INFO chat{a\\x7d:admin\\x7bb}: sent\n");
 }

@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 
 use crate::Result;
 use crate::auth::User;
-use crate::work::Work;
+use crate::transaction::Tx;
 
 const CAPACITY: usize = 10_000;
 
@@ -42,7 +42,7 @@ impl Queue {
         Self(queue)
     }
 
-    /// The event keeps the request's whole context, but not its transaction, which is owned.
+    /// The event keeps the request's whole context, but not its transaction, which stays behind.
     pub(crate) fn record(&self, event: &'static str) {
         if self.0.try_send(Envelope::new(event)).is_err() {
             eprintln!("the audit queue is full");
@@ -50,14 +50,13 @@ impl Queue {
     }
 
     #[with_context(check = runtime)]
-    pub(crate) async fn record_after_commit(
+    pub(crate) fn record_after_commit(
         &self,
         event: &'static str,
-        #[context] work: &Owned<Work>,
+        #[context] tx: &Owned<Tx>,
     ) -> Result<()> {
         let queue = self.clone();
-        work.lock().await?.after_commit.push(Box::new(move || queue.record(event)));
-        Ok(())
+        Ok(tx.after_commit(async move { queue.record(event) })?)
     }
 }
 

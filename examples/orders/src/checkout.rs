@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use crate::payments::Payments;
 use crate::repositories::{Coupons, Orders};
-use crate::savepoint::savepoint;
-use crate::{Error, Result, audit};
+use crate::transaction::savepoint;
+use crate::{Error, Result, audit, loyalty};
 
 const PRICE: u32 = 100;
 const PRICE_WITH_COUPON: u32 = 80;
@@ -23,6 +23,7 @@ pub struct Checkout {
     pub coupons: Arc<dyn Coupons>,
     pub payments: Arc<dyn Payments>,
     pub audit: audit::Queue,
+    pub loyalty: loyalty::Queue,
 }
 
 impl Checkout {
@@ -34,12 +35,13 @@ impl Checkout {
             Err(Error::NoCouponLeft) => PRICE,
             Err(other) => return Err(other),
         };
-        self.audit.record_after_commit("ordered").await?;
+        self.audit.record_after_commit("ordered")?;
+        self.loyalty.reward_after_commit()?;
         self.payments.charge(&order.card, price).await
     }
 
     async fn use_coupon(&self) -> Result<()> {
-        self.audit.record_after_commit("used a coupon").await?;
-        if self.coupons.take_one().await? < 0 { Err(Error::NoCouponLeft) } else { Ok(()) }
+        self.audit.record_after_commit("used a coupon")?;
+        if self.coupons.add(-1).await? < 0 { Err(Error::NoCouponLeft) } else { Ok(()) }
     }
 }

@@ -8,9 +8,9 @@ use sqlx::{AnyPool, Executor};
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS users (token TEXT PRIMARY KEY, name TEXT NOT NULL, tenant TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS orders (tenant TEXT NOT NULL, buyer TEXT NOT NULL, item TEXT NOT NULL);
-    CREATE TABLE IF NOT EXISTS coupons (tenant TEXT PRIMARY KEY, unused BIGINT NOT NULL);
+    CREATE TABLE IF NOT EXISTS coupons (tenant TEXT PRIMARY KEY, unused BIGINT NOT NULL, stamps BIGINT NOT NULL);
     INSERT INTO users VALUES ('ada', 'Ada', 'acme'), ('bo', 'Bo', 'globex') ON CONFLICT DO NOTHING;
-    INSERT INTO coupons VALUES ('acme', 1), ('globex', 1) ON CONFLICT DO NOTHING;
+    INSERT INTO coupons VALUES ('acme', 1, 0), ('globex', 1, 0) ON CONFLICT DO NOTHING;
 ";
 
 pub fn sqlite_url(file: &Path) -> String {

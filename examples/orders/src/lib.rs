@@ -7,10 +7,10 @@ mod checkout;
 pub mod database;
 mod error;
 mod handlers;
+mod loyalty;
 pub mod payments;
 mod repositories;
-mod savepoint;
-mod work;
+mod transaction;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,14 +25,22 @@ use self::checkout::Checkout;
 pub use self::error::{Error, Result};
 use self::repositories::Sql;
 
-pub fn app(pool: AnyPool, payments: Arc<dyn payments::Payments>, audit: audit::Queue) -> Router {
-    let checkout = Checkout { orders: Arc::new(Sql), coupons: Arc::new(Sql), payments, audit };
+pub fn app(
+    pool: AnyPool,
+    payments: Arc<dyn payments::Payments>,
+    audit: audit::Queue,
+    timeout: Duration,
+) -> Router {
+    let transactions = transaction::transactions(pool.clone());
+    let loyalty = loyalty::Queue::start(transactions.clone());
+    let checkout =
+        Checkout { orders: Arc::new(Sql), coupons: Arc::new(Sql), payments, audit, loyalty };
     Router::new()
         .route("/orders", get(handlers::list).post(handlers::place))
         .with_state(Arc::new(checkout))
-        .layer(work::layer(pool.clone()))
+        .layer(transactions)
         .layer(ContextLayer::new(Tenant::of_user))
         .layer(ContextLayer::extract::<User, _>(pool))
-        .layer(DeadlineLayer::new(Duration::from_secs(30)))
+        .layer(DeadlineLayer::new(timeout))
         .layer(ContextLayer::request_id())
 }

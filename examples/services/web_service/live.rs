@@ -6,7 +6,7 @@ use std::time::Duration;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::response::Response;
 use axum::response::sse::{Event, Sse};
-use context_runtime::{entry_context, with_context};
+use context_runtime::{entry_context, in_current_context, with_context};
 use context_tower::{Ctx, RequestId};
 use futures_util::{Stream, StreamExt, stream};
 
@@ -29,8 +29,8 @@ pub async fn events(
 
 #[entry_context(init = id, init = user)]
 pub async fn socket(id: Ctx<RequestId>, user: Ctx<User>, upgrade: WebSocketUpgrade) -> Response {
-    // axum calls this closure on a new task. It remembers the context in which it was written.
-    upgrade.on_upgrade(move |socket| echo(socket))
+    // axum calls this closure on a task of its own, so it must be bound to this request.
+    upgrade.on_upgrade(in_current_context!(|socket| echo(socket)))
 }
 
 #[with_context(RequestId, User)]

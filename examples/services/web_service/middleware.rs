@@ -6,8 +6,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
-use context_runtime::Snapshot;
-use context_tower::{Rejection, carried_context};
+use context_tower::{Rejection, response_context};
 
 pub struct User {
     pub id: u64,
@@ -28,8 +27,7 @@ pub async fn access_log(request: Request, next: Next) -> Response {
     let (method, path) = (request.method().clone(), request.uri().path().to_owned());
     let response = next.run(request).await;
     let status = response.status().as_u16();
-    // The user was added further in, and comes back out with the response.
-    let innermost = carried_context(response.extensions()).unwrap_or_else(Snapshot::current);
-    innermost.run(|| tracing::info!(%method, path, status, "request finished"));
+    // The user was added by a layer further in.
+    response_context(&response).run(|| tracing::info!(%method, path, status, "request finished"));
     response
 }

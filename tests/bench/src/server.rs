@@ -15,6 +15,8 @@ use crate::apps::{ours, usual};
 use crate::measure::median;
 
 const APPS: [&str; 2] = ["usual", "ours"];
+/// The same with no subscriber.
+const QUIET_APPS: [&str; 2] = ["usual, quiet", "ours, quiet"];
 const CONNECTIONS: u64 = 32;
 const REQUESTS_EACH: u64 = 200;
 const ROUNDS: usize = 101;
@@ -25,12 +27,18 @@ fn runtime() -> Runtime {
 
 /// Logs to standard output, after it has said its address on standard error.
 pub fn serve(app: &str) {
-    let app = if app == "ours" {
-        ours::subscriber().init();
-        ours::app()
-    } else {
-        usual::subscriber().init();
-        usual::app()
+    let app = match app {
+        "usual" => {
+            usual::subscriber().init();
+            usual::app()
+        }
+        "ours" => {
+            ours::subscriber().init();
+            ours::app()
+        }
+        "usual, quiet" => usual::quiet_app(),
+        "ours, quiet" => ours::app(),
+        other => panic!("there is no app named {other:?}"),
     };
     let runtime = runtime();
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
@@ -96,7 +104,13 @@ fn assert_logs_every_field(app: &str, client: &Runtime) {
 pub fn report() {
     let client = runtime();
     APPS.iter().for_each(|app| assert_logs_every_field(app, &client));
-    let [usual, ours] = APPS.map(|app| Server::start(app, Stdio::null()));
+    println!("| Requests a second | usual | ours | Median ratio |\n|---|---|---|---|");
+    compare("Three log lines", APPS, &client);
+    compare("No logging", QUIET_APPS, &client);
+}
+
+fn compare(row: &str, apps: [&str; 2], client: &Runtime) {
+    let [usual, ours] = apps.map(|app| Server::start(app, Stdio::null()));
     let rate = |server: &Server| {
         let start = Instant::now();
         let ask = |user| client.spawn(ask(server.address, user, REQUESTS_EACH));
@@ -115,9 +129,5 @@ pub fn report() {
     };
     let (usual, ours): (Vec<f64>, Vec<f64>) = (0..ROUNDS).map(in_turn).unzip();
     let ratio = median(usual.iter().zip(&ours).map(|(usual, ours)| ours / usual).collect());
-    println!(
-        "| usual | ours | Median ratio |\n|---|---|---|\n| {:.0} | {:.0} | {ratio:.3} |",
-        median(usual),
-        median(ours)
-    );
+    println!("| {row} | {:.0} | {:.0} | {ratio:.3} |", median(usual), median(ours));
 }

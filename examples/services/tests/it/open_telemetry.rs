@@ -118,7 +118,7 @@ async fn handler(id: Ctx<RequestId>, State(queue): State<Queue>) {
         info_span!("task").in_scope(|| ());
     });
     let blocking = tokio::task::spawn_blocking(|| info_span!("blocking").in_scope(|| ()));
-    let apart = detached(|| context_runtime::spawn(async { tracing::Span::current() }));
+    let [apart] = detached(|| [context_runtime::spawn(async { tracing::Span::current() })]);
     let (done, queued) = oneshot::channel();
     queue.send(Envelope::new(done)).unwrap();
 
@@ -220,7 +220,8 @@ async fn read_by_us(baggage: &str) -> String {
 async fn each_side_reads_the_others_baggage() {
     const TENANT: &str = "Acme, Inc; a=b é";
     let mut ours = HeaderMap::new();
-    sync_scope(TENANT, || PropagateLayer::new().send("tenant", |t: &&str| *t).inject(&mut ours));
+    sync_scope(TENANT, || PropagateLayer::new().send("tenant", |t: &&str| *t).inject(&mut ours))
+        .unwrap();
     assert_eq!(read_by_open_telemetry(&as_text(&ours)), TENANT);
 
     let theirs = written_by_open_telemetry(TENANT);

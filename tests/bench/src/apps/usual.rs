@@ -54,6 +54,11 @@ pub fn app() -> Router {
     Router::new().route("/", get(handler)).layer((request_id(), tenant(), user(), trace))
 }
 
+/// With nothing to log, it needs no span.
+pub fn quiet_app() -> Router {
+    Router::new().route("/", get(handler)).layer((request_id(), tenant(), user()))
+}
+
 async fn handler(Extension(tenant): Extension<Tenant>, Extension(user): Extension<User>) -> String {
     info!("started");
     let answer = load(&tenant, &user).await;

@@ -1,0 +1,451 @@
+//! `Transactions`, on a table in memory.
+
+use std::convert::Infallible;
+use std::error::Error;
+use std::future::pending;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::Path;
+use axum::handler::Handler;
+use axum::middleware::{Next, from_fn};
+use axum::routing::get;
+use context_runtime::{Deadline, Envelope, Gone, Owned, Ref, scope, spawn, try_get};
+use context_tower::{ContextLayer, Ctx, DeadlineLayer, Transactions};
+use futures_util::stream;
+use http::StatusCode;
+use tokio::sync::{Semaphore, oneshot};
+use tokio::time::{sleep, timeout};
+use tower::ServiceExt;
+
+use crate::support::*;
+
+pub struct Tx {
+    pub rows: Vec<String>,
+}
+
+#[derive(Clone, Default)]
+pub struct Database(Arc<Tables>);
+
+#[derive(Default)]
+pub struct Tables {
+    rows: Mutex<Vec<String>>,
+    begun: AtomicUsize,
+    committing: AtomicUsize,
+    /// If there is one, each commit waits for a permit.
+    gate: Option<Semaphore>,
+}
+
+impl Database {
+    fn gated() -> Self {
+        Self(Arc::new(Tables { gate: Some(Semaphore::new(0)), ..Tables::default() }))
+    }
+
+    /// A commit fails if it has a row named "refused".
+    pub fn transactions(&self) -> Transactions<Tx> {
+        let (for_begin, for_commit) = (self.clone(), self.clone());
+        let begin = async move || {
+            for_begin.0.begun.fetch_add(1, SeqCst);
+            Ok::<_, Infallible>(Tx { rows: Vec::new() })
+        };
+        Transactions::new(begin, async move |tx: Tx| {
+            for_commit.0.committing.fetch_add(1, SeqCst);
+            if let Some(gate) = &for_commit.0.gate {
+                gate.acquire().await.unwrap().forget();
+            }
+            if tx.rows.iter().any(|row| row == "refused") {
+                return Err(std::io::Error::other("a row was refused"));
+            }
+            for_commit.0.rows.lock().unwrap().extend(tx.rows);
+            Ok(())
+        })
+    }
+
+    pub fn rows(&self) -> Vec<String> {
+        self.0.rows.lock().unwrap().clone()
+    }
+
+    /// Serves one request over a socket, and returns its status.
+    pub async fn status_of<T: 'static>(&self, handler: impl Handler<T, ()>) -> u16 {
+        let app = Router::new().route("/", get(handler)).layer(self.transactions());
+        let mut connection = Connection::http1(serve(app.layer(user_layer())).await).await;
+        connection.send(get_as("ada", "/")).await.unwrap().status().as_u16()
+    }
+
+    /// Adds `row` to the table once the current transaction has been committed.
+    pub fn note_after_commit(&self, row: &'static str) {
+        let this = self.clone();
+        let step = async move { this.0.rows.lock().unwrap().push(row.into()) };
+        tx().after_commit(step).unwrap();
+    }
+}
+
+pub fn tx() -> Ref<Owned<Tx>> {
+    try_get().unwrap()
+}
+
+pub async fn insert(row: &str) -> Result<(), Gone> {
+    tx().lock().await?.rows.push(row.into());
+    Ok(())
+}
+
+const NO_ROWS: [&str; 0] = [];
+
+#[tokio::test]
+async fn only_a_request_that_locks_begins_and_it_begins_once() {
+    let database = Database::default();
+    let both = async || assert_eq!(tokio::join!(insert("a"), insert("b")), (Ok(()), Ok(())));
+    let app = Router::new().route("/health", get(())).route("/write", get(both));
+    let mut connection = Connection::http1(serve(app.layer(database.transactions())).await).await;
+    for (path, begun) in [("/health", 0), ("/nothing", 0), ("/write", 1)] {
+        connection.fetch(get_with(path, &[])).await;
+        assert_eq!(database.0.begun.load(SeqCst), begun, "{path}");
+    }
+    assert_eq!(database.rows(), ["a", "b"]);
+}
+
+#[tokio::test]
+async fn the_status_decides_whatever_the_requests_content_type() {
+    for content_type in ["text/plain", "application/grpc"] {
+        let database = Database::default();
+        let answer = async |Path(status): Path<u16>| {
+            insert(&status.to_string()).await.unwrap();
+            (StatusCode::from_u16(status).unwrap(), "text")
+        };
+        let refuse = ContextLayer::try_new(async |_| {
+            insert("rejected").await.unwrap();
+            Err::<(), _>((StatusCode::FORBIDDEN, "no"))
+        });
+        let late = async || {
+            insert("late").await.unwrap();
+            pending::<()>().await
+        };
+        let app = Router::new()
+            .route("/{status}", get(answer))
+            .route("/rejected", get(()).layer(refuse))
+            .route("/late", get(late).layer(DeadlineLayer::new(Duration::from_millis(20))))
+            .layer(database.transactions());
+        for path in ["/200", "/201", "/303", "/400", "/404", "/500", "/rejected", "/late"] {
+            app.clone().oneshot(get_with(path, &[("content-type", content_type)])).await.unwrap();
+        }
+        assert_eq!(database.rows(), ["200", "201", "303"]);
+    }
+}
+
+#[tokio::test]
+async fn a_failure_to_begin_comes_out_of_each_lock_with_its_source() {
+    let down = Transactions::new(
+        async || Err::<Tx, _>(std::io::Error::other("no connection")),
+        async |_| Ok::<_, Infallible>(()),
+    );
+    let job = async {
+        let first = insert("a").await.unwrap_err();
+        assert!(first.source().unwrap().is::<std::io::Error>(), "{first}");
+        insert("b").await
+    };
+    assert!(down.run(job).await.unwrap_err().to_string().ends_with("begin: no connection"));
+}
+
+#[tokio::test]
+async fn a_failed_commit_replaces_the_answer_and_runs_no_step() {
+    let database = Database::default();
+    let noting = database.clone();
+    let refused = async move || {
+        noting.note_after_commit("step");
+        insert("refused").await.unwrap();
+    };
+    assert_eq!(database.status_of(refused.clone()).await, 500);
+
+    let conflict = |cause: Gone| (StatusCode::CONFLICT, cause.source().unwrap().to_string());
+    let app = Router::new().route("/", get(refused));
+    let app = app.layer(database.transactions().on_failure(conflict));
+    let response = app.oneshot(get_with("/", &[])).await.unwrap();
+    assert_eq!((response.status().as_u16(), &*text(response).await), (409, "a row was refused"));
+    assert_eq!(database.rows(), NO_ROWS);
+}
+
+fn gated_app(database: &Database) -> Router {
+    let noting = database.clone();
+    let write = async move |Path(row): Path<String>| {
+        insert(&row).await.unwrap();
+        noting.note_after_commit("step");
+    };
+    let app = Router::new().route("/{row}", get(write)).layer(database.transactions());
+    app.layer(DeadlineLayer::new(Duration::from_secs(60)))
+}
+
+#[tokio::test]
+async fn a_commit_and_its_steps_go_on_when_the_client_leaves() {
+    let database = Database::gated();
+    let mut connection = Connection::http1(serve(gated_app(&database)).await).await;
+    tokio::select! {
+        _ = connection.send(get_with("/row", &[])) => panic!("the commit should wait"),
+        () = eventually("it commits", || database.0.committing.load(SeqCst) == 1) => {}
+    }
+    drop(connection);
+    sleep(Duration::from_millis(50)).await;
+    database.0.gate.as_ref().unwrap().add_permits(1);
+    eventually("the step has run", || database.rows() == ["row", "step"]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_commit_that_outlasts_the_deadline_is_reported_as_it_ended() {
+    for (path, status, rows) in [("/row", 200, &["row", "step"][..]), ("/refused", 500, &[])] {
+        let database = Database::gated();
+        let request = tokio::spawn(gated_app(&database).oneshot(get_with(path, &[])));
+        sleep(Duration::from_secs(61)).await;
+        database.0.gate.as_ref().unwrap().add_permits(1);
+        assert_eq!(request.await.unwrap().unwrap().status(), status);
+        assert_eq!(database.rows(), rows);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_handler_that_goes_on_after_its_504_commits_nothing() {
+    let database = Database::default();
+    let slow = async || {
+        sleep(Duration::from_secs(2)).await;
+        insert("late").await.unwrap();
+    };
+    let detach =
+        from_fn(async |request, next: Next| tokio::spawn(next.run(request)).await.unwrap());
+    let app = Router::new().route("/", get(slow)).layer(database.transactions()).layer(detach);
+    let app = app.layer(DeadlineLayer::new(Duration::from_secs(1)));
+    assert_eq!(app.oneshot(get_with("/", &[])).await.unwrap().status(), 504);
+    sleep(Duration::from_secs(5)).await;
+    assert_eq!((database.0.begun.load(SeqCst), database.rows().len()), (1, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn steps_run_in_order_with_no_transaction_or_deadline_whatever_one_of_them_does() {
+    let database = Database::default();
+    let noting = database.clone();
+    let handler = async move || {
+        noting.note_after_commit("first");
+        tx().after_commit(async { std::panic::resume_unwind(Box::new(())) }).unwrap();
+        let look = async move {
+            let is_bare = try_get::<Owned<Tx>>().is_none() && try_get::<Deadline>().is_none();
+            noting.0.rows.lock().unwrap().push(format!("{} {is_bare}", current_user()));
+            pending().await
+        };
+        tx().after_commit(look).unwrap();
+    };
+    let app = Router::new().route("/", get(handler)).layer(database.transactions());
+    let app = app.layer(user_layer()).layer(DeadlineLayer::new(Duration::from_secs(1)));
+    assert_eq!(app.oneshot(get_as("ada", "/")).await.unwrap().status(), 200);
+    assert_eq!(database.rows(), ["first", "ada true"]);
+    assert_eq!(database.0.begun.load(SeqCst), 0);
+}
+
+/// Writes the debit, says so, and writes the credit when it is told to.
+async fn transfer(tx: &Owned<Tx>, debited: oneshot::Sender<()>, go_on: impl Future) {
+    tx.lock().await.unwrap().rows.push("debit".into());
+    debited.send(()).unwrap();
+    go_on.await;
+    tx.lock().await.unwrap().rows.push("credit".into());
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Reach {
+    Inherited,
+    ThroughRef,
+    ThroughClone,
+}
+
+async fn start_transfer(
+    reach: Reach,
+    go_on: impl Future + Send + 'static,
+) -> tokio::task::JoinHandle<()> {
+    let (debited, is_debited) = oneshot::channel();
+    let task = match reach {
+        Reach::Inherited => spawn(async move {
+            insert("debit").await.unwrap();
+            debited.send(()).unwrap();
+            go_on.await;
+            insert("credit").await.unwrap();
+        }),
+        Reach::ThroughRef => {
+            let tx = tx();
+            tokio::spawn(async move { transfer(&tx, debited, go_on).await })
+        }
+        Reach::ThroughClone => {
+            let tx = Owned::clone(&tx());
+            tokio::spawn(async move { transfer(&tx, debited, go_on).await })
+        }
+    };
+    is_debited.await.unwrap();
+    task
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_task_that_used_it_must_have_finished_and_other_tasks_need_not() {
+    for reach in [Reach::Inherited, Reach::ThroughRef, Reach::ThroughClone] {
+        let database = Database::default();
+        let leaves_it = async move || drop(start_transfer(reach, pending::<()>()).await);
+        assert_eq!(database.status_of(leaves_it).await, 500, "{reach:?}");
+        assert_eq!(database.rows(), NO_ROWS);
+
+        let awaits_it = async move || {
+            spawn(pending::<()>());
+            start_transfer(reach, async {}).await.await.unwrap();
+        };
+        assert_eq!(database.status_of(awaits_it).await, 200, "{reach:?}");
+        assert_eq!(database.rows(), ["debit", "credit"]);
+    }
+}
+
+#[tokio::test]
+async fn a_task_that_panicked_or_was_aborted_between_statements_commits_nothing() {
+    let database = Database::default();
+    let panics = async || {
+        let task =
+            start_transfer(Reach::Inherited, async { std::panic::resume_unwind(Box::new(())) });
+        assert!(task.await.await.is_err());
+    };
+    assert_eq!(database.status_of(panics).await, 500);
+    let aborts = async || {
+        let task = start_transfer(Reach::Inherited, pending::<()>()).await;
+        task.abort();
+        assert!(task.await.is_err());
+    };
+    assert_eq!(database.status_of(aborts).await, 500);
+    assert_eq!(database.rows(), NO_ROWS);
+}
+
+#[tokio::test]
+async fn a_worker_that_was_there_before_need_not_end() {
+    let database = Database::default();
+    let (jobs, mut queue) =
+        tokio::sync::mpsc::unbounded_channel::<futures_util::future::BoxFuture<_>>();
+    // The first transaction of the process starts the tracking of tasks.
+    database.transactions().run(async { Ok::<_, Gone>(()) }).await.unwrap();
+    spawn(async move {
+        while let Some(job) = queue.recv().await {
+            job.await
+        }
+    });
+    let handler = async move || {
+        let (done, is_done) = oneshot::channel();
+        let job = async move { done.send(insert("row").await).unwrap() };
+        jobs.send(Box::pin(context_runtime::ContextExt::in_current_context(job))).unwrap();
+        is_done.await.unwrap().unwrap();
+    };
+    assert_eq!(database.status_of(handler).await, 200);
+    assert_eq!(database.rows(), ["row"]);
+}
+
+#[tokio::test]
+async fn a_guard_in_the_body_fails_the_request_and_the_log_names_its_line() {
+    capture_logs();
+    let database = Database::default();
+    const LINE: u32 = line!() + 2;
+    let handler = async |tx: Ctx<Owned<Tx>>| {
+        let guard = tx.lock().await.unwrap();
+        let rows = stream::unfold(guard, async |mut tx| Some((Ok::<_, Gone>(tx.rows.pop()?), tx)));
+        Body::from_stream(rows)
+    };
+    assert_eq!(database.status_of(handler).await, 500);
+    assert_eq!(logs_containing(&format!("transactions.rs:{LINE}:")).len(), 1);
+}
+
+#[tokio::test]
+async fn a_caller_that_waits_for_a_task_with_the_guard_out_gets_an_error_after_the_wait() {
+    let transactions = Database::default().transactions().lock_wait(Duration::from_millis(30));
+    let job = async {
+        let _guard = tx().lock().await?;
+        spawn(insert("row")).await.unwrap()
+    };
+    let error = transactions.run(job).await.unwrap_err().to_string();
+    assert!(
+        error.contains("transactions.rs:") && error.contains("still out after 30ms"),
+        "{error}"
+    );
+}
+
+#[tokio::test]
+async fn a_job_leaves_its_senders_transaction_behind_and_commits_only_on_ok() {
+    let database = Database::default();
+    let transactions = database.transactions();
+    let request = async {
+        insert("of the request").await?;
+        assert!(Envelope::new(()).open(|()| try_get::<Owned<Tx>>().is_none()));
+        Envelope::new("of the job").open_async(|row| transactions.run(insert(row))).await?;
+        Err::<(), Box<dyn Error>>("the request fails".into())
+    };
+    assert!(transactions.run(request).await.is_err());
+    assert_eq!(database.rows(), ["of the job"]);
+}
+
+#[tokio::test]
+async fn a_step_that_switches_the_value_it_is_tied_to_needs_its_own() {
+    struct Tenant;
+    let database = Database::default();
+    let transactions = database.transactions().tied_to::<Tenant>();
+    let job = async {
+        let error = scope(Tenant, insert("misplaced")).await.unwrap_err().to_string();
+        assert!(error.contains("Tenant` that has been replaced"), "{error}");
+        scope(Tenant, transactions.run(insert("theirs"))).await?;
+        insert("ours").await
+    };
+    scope(Tenant, transactions.run(job)).await.unwrap();
+    assert_eq!(database.rows(), ["theirs", "ours"]);
+
+    let misordered = transactions.run(scope(Tenant, insert("early"))).await.unwrap_err();
+    assert!(misordered.to_string().contains("before there was one"), "{misordered}");
+}
+
+type Failure = Box<dyn Error + Send + Sync>;
+
+/// Leaves its statements among the rows, in lower case.
+async fn savepoint(step: impl Future<Output = Result<(), Failure>>) -> Result<(), Failure> {
+    let execute = async |mut tx: context_runtime::OwnedGuard<Tx>, sql: String| {
+        tx.rows.push(sql.replace("SAVEPOINT step_", "").to_lowercase());
+        Ok::<_, Infallible>(())
+    };
+    context_tower::savepoint(execute, step).await
+}
+
+#[tokio::test]
+async fn savepoints_nest_undo_their_own_steps_and_keep_siblings_out() {
+    let database = Database::default();
+    let job = async {
+        let from_outside = tx();
+        let outer = savepoint(async {
+            database.note_after_commit("kept step");
+            let inner = savepoint(async {
+                database.note_after_commit("undone step");
+                tokio::task::yield_now().await;
+                from_outside.lock().await?.rows.push("inner".into());
+                Err("no coupon".into())
+            });
+            assert!(inner.await.is_err());
+            Ok(())
+        });
+        let (outer, sibling) = tokio::join!(biased; outer, insert("sibling"));
+        sibling?;
+        outer
+    };
+    database.transactions().run(job).await.unwrap();
+    let expected =
+        ["1", "2", "inner", "rollback to 2", "release 2", "release 1", "sibling", "kept step"];
+    assert_eq!(database.rows(), expected);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_savepoint_that_is_cancelled_commits_nothing() {
+    let database = Database::default();
+    let job = async {
+        let half = savepoint(async {
+            insert("debit").await?;
+            pending().await
+        });
+        assert!(timeout(Duration::from_secs(1), half).await.is_err());
+        Ok::<_, Gone>(())
+    };
+    let error = database.transactions().run(job).await.unwrap_err().to_string();
+    assert!(error.contains("savepoint at") && error.contains("transactions.rs"), "{error}");
+    assert_eq!(database.rows(), NO_ROWS);
+}
