@@ -6,8 +6,8 @@ use std::path::Path;
 
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
-use syn::UseTree;
 use syn::visit::{self, Visit};
+use syn::{UseName, UseRename, UseTree};
 
 type Module = Vec<String>;
 
@@ -26,11 +26,11 @@ impl Visit<'_> for Paths {
                 self.visit_use_tree(&step.tree);
                 self.prefix.pop();
             }
-            UseTree::Name(last) => {
-                self.found.push([&self.prefix[..], &[last.ident.to_string()]].concat());
+            UseTree::Name(UseName { ident }) | UseTree::Rename(UseRename { ident, .. }) => {
+                self.found.push([&self.prefix[..], &[ident.to_string()]].concat());
             }
             UseTree::Group(_) => visit::visit_use_tree(self, tree),
-            UseTree::Glob(_) | UseTree::Rename(_) => self.found.push(self.prefix.clone()),
+            UseTree::Glob(_) => self.found.push(self.prefix.clone()),
         }
     }
 
@@ -53,6 +53,8 @@ fn modules(library: &str) -> BTreeMap<Module, Vec<Module>> {
         let mut paths = Paths::default();
         paths.visit_file(&syn::parse_file(&fs::read_to_string(file.path()).unwrap()).unwrap());
         let resolved = paths.found.iter().filter_map(|path| match path[0].as_str() {
+            // An exported macro is at the root, wherever it is defined.
+            "crate" if path[1].starts_with("__") => None,
             "crate" => Some(path[1..].to_vec()),
             "self" => Some([&module, &path[1..]].concat()),
             "super" => Some([&module[..module.len() - 1], &path[1..]].concat()),

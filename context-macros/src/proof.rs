@@ -2,10 +2,11 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
-use syn::parse::Parser;
-use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
-use syn::{CapturedParam, GenericParam, PreciseCapture, Signature, Token, WherePredicate};
+use syn::{
+    CapturedParam, GenericParam, PreciseCapture, PredicateType, Signature, Token, Type,
+    TypeParamBound, WherePredicate,
+};
 
 use crate::parse::types::TypeSet;
 use crate::plan::default_set;
@@ -18,7 +19,7 @@ pub(crate) const PROOF: &str = "__MissingContext";
 pub(crate) const CALLER: &str = "__caller";
 
 pub(crate) fn list_of(set: &TypeSet) -> TokenStream {
-    let types: Vec<&syn::Type> = set.types.iter().map(|context| &context.ty).collect();
+    let types: Vec<&Type> = set.types.iter().map(|context| &context.ty).collect();
     let tail = set.default_set.map(default_set::module);
     type_list(&types, tail.map_or_else(|| generate!(()), |module| generate!(#module::Types)))
 }
@@ -35,7 +36,7 @@ pub(crate) fn grant(sig: &mut Signature, set: &TypeSet, private: &TokenStream) {
     let default = set.default_set.map(default_set::module).map(|module| generate!(#module::Grants));
     let bounds = each.chain(default);
     let caller = syn::Lifetime::new(&format!("'{CALLER}"), Span::mixed_site());
-    add_predicates(sig, generate!(for<#caller> #private::Caller<#caller>: #(#bounds)+*));
+    add_predicate(sig, generate!(for<#caller> #private::Caller<#caller>), generate!(#(#bounds)+*));
 }
 
 /// Adds the type parameter that carries the callers' proof.
@@ -45,6 +46,13 @@ pub(crate) fn demand(sig: &mut Signature, plan: &Plan) {
     }
     let private = &plan.private;
     let proof = add_parameter(sig);
+    // The other clauses keep a trait and its impls in step, and take time to check.
+    if let (false, [only], None) =
+        (plan.may_be_in_trait, &plan.needed.types[..], plan.needed.default_set)
+    {
+        add_predicate(sig, proof.to_token_stream(), generate!('static));
+        return demand_one(sig, &only.ty, &proof, private);
+    }
     let listed = plan.needed.types.iter().map(|context| {
         let ty = &context.ty;
         generate_at!(first_span(ty)=> #private::AddToTheTraitsContextList<#ty>)
@@ -52,9 +60,9 @@ pub(crate) fn demand(sig: &mut Signature, plan: &Plan) {
     let default =
         plan.needed.default_set.map(default_set::module).map(|module| generate!(#module::Listed));
     let listed = listed.chain(default);
-    add_predicates(sig, generate!(#proof: #private::Proofs #(+ #listed)*));
+    add_predicate(sig, proof.to_token_stream(), generate!(#private::Proofs #(+ #listed)*));
     if plan.check == Check::Callers {
-        add_predicates(sig, demands(&plan.needed, &proof, private));
+        demand_each(sig, &plan.needed, &proof, private);
     }
 }
 
@@ -69,9 +77,8 @@ pub(crate) fn add_parameter(sig: &mut Signature) -> Ident {
 }
 
 /// One clause for each type, which gives a shorter error than one for the list.
-fn demands(needed: &TypeSet, proof: &Ident, private: &TokenStream) -> TokenStream {
-    let types: Vec<&syn::Type> = needed.types.iter().map(|context| &context.ty).collect();
-    let mut clauses = TokenStream::new();
+fn demand_each(sig: &mut Signature, needed: &TypeSet, proof: &Ident, private: &TokenStream) {
+    let types: Vec<&Type> = needed.types.iter().map(|context| &context.ty).collect();
     if !types.is_empty() {
         let tail = if needed.default_set.is_some() {
             generate!(#private::DefaultSet)
@@ -79,28 +86,41 @@ fn demands(needed: &TypeSet, proof: &Ident, private: &TokenStream) -> TokenStrea
             generate!(())
         };
         let list = type_list(&types, tail);
-        clauses.extend(generate!(#list: #private::ListTheSameTypesAsTheTrait<#proof>,));
+        add_predicate(sig, list, generate!(#private::ListTheSameTypesAsTheTrait<#proof>));
     }
     let mut rest = proof.to_token_stream();
     for ty in types {
-        clauses.extend(generate_at!(first_span(ty)=> #private::Itself<#ty>: #private::InScope<<#rest as #private::Proofs>::First>,));
+        demand_one(sig, ty, &generate!(<#rest as #private::Proofs>::First), private);
         rest = generate!(<#rest as #private::Proofs>::Rest);
     }
-    let default = needed.default_set.map(default_set::module);
-    // A callee with the default set alone takes this part of the proof for its own.
-    let listed = default
-        .as_ref()
-        .filter(|_| !needed.types.is_empty())
-        .map(|module| generate!(#rest: #module::Listed,));
-    clauses
-        .extend(default.map(|module| generate!(#module::Types: #private::Needs<#rest>, #listed)));
-    clauses
+    if let Some(module) = needed.default_set.map(default_set::module) {
+        add_predicate(sig, generate!(#module::Types), generate!(#private::Needs<#rest>));
+        // A callee with the default set alone takes this part of the proof for its own.
+        if !needed.types.is_empty() {
+            add_predicate(sig, rest, generate!(#module::Listed));
+        }
+    }
 }
 
-pub(crate) fn add_predicates(sig: &mut Signature, predicates: TokenStream) {
-    let parsed = Punctuated::<WherePredicate, Token![,]>::parse_terminated.parse2(predicates);
-    let clause = sig.generics.make_where_clause();
-    clause.predicates.extend(parsed.expect("context types were parsed as types"));
+fn demand_one(sig: &mut Signature, ty: &Type, proof: &impl ToTokens, private: &TokenStream) {
+    let span = first_span(ty);
+    add_predicate(
+        sig,
+        generate_at!(span=> #private::Itself<#ty>),
+        generate_at!(span=> #private::InScope<#proof>),
+    );
+}
+
+/// Both sides stay tokens. Parsing them would be a third of the attribute's work.
+pub(crate) fn add_predicate(sig: &mut Signature, ty: TokenStream, bounds: TokenStream) {
+    let predicate = PredicateType {
+        attrs: Vec::new(),
+        lifetimes: None,
+        colon_token: Token![:](Span::mixed_site()),
+        bounded_ty: Type::Verbatim(ty),
+        bounds: [TypeParamBound::Verbatim(bounds)].into_iter().collect(),
+    };
+    sig.generics.make_where_clause().predicates.push(WherePredicate::Type(predicate));
 }
 
 /// `use<..>` must list every type parameter.

@@ -8,6 +8,10 @@ use context_tests::{Request, id};
 use futures::StreamExt;
 use futures::executor::block_on;
 
+fn apply(work: impl Fn(u64) -> u64) -> u64 {
+    work(1)
+}
+
 #[test]
 #[entry_context(init = Request(1))]
 fn closures_coerce_to_pointers() {

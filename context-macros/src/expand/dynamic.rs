@@ -67,7 +67,11 @@ pub(super) fn support(
             function.attrs.push(dispatched.to_attribute(&options.private));
         } else if takes_self_by_value(&function.sig) {
             // Taking `self` keeps a method out of the vtable only while it is not generic.
-            proof::add_predicates(&mut function.sig, generate!(Self: ::core::marker::Sized));
+            proof::add_predicate(
+                &mut function.sig,
+                generate!(Self),
+                generate!(::core::marker::Sized),
+            );
         }
     }
 
@@ -91,7 +95,7 @@ pub(super) fn support(
 
 /// The receiver no longer mentions `Self` as such, or it would clash with the inherent method.
 pub(super) fn keep_out_of_vtable(sig: &mut Signature, private: &TokenStream) {
-    proof::add_predicates(sig, generate!(Self: ::core::marker::Sized));
+    proof::add_predicate(sig, generate!(Self), generate!(::core::marker::Sized));
     let Some(FnArg::Receiver(receiver)) = sig.inputs.first_mut() else { return };
     let this = generate!(<() as #private::SizedOnly<Self>>::This);
     let ty = match &receiver.kind {

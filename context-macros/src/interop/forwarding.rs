@@ -43,7 +43,7 @@ pub(crate) fn show_proof(
     proof::grant(sig, &plan.granted, private);
     // The method will get `Self: Sized`. This says the same, with advice for whoever brings a `dyn`.
     if supports_dyn && is_named(forwarder, FORWARDS_TO_POINTEE) {
-        proof::add_predicates(sig, generate!(Self: #private::in_step::ForwardsChecked));
+        proof::add_predicate(sig, generate!(Self), generate!(#private::in_step::ForwardsChecked));
     }
 }
 

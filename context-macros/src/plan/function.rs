@@ -38,6 +38,8 @@ pub(crate) struct Plan {
     pub(crate) asks_for_members: Option<TokenStream>,
     pub(crate) check: Check,
     pub(crate) dispatched: bool,
+    /// Neither a trait's method nor its impl has a visibility.
+    pub(crate) may_be_in_trait: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -132,6 +134,7 @@ impl Plan {
             assumed,
             asks_for_members,
             check,
+            may_be_in_trait: matches!(function.vis, syn::Visibility::Inherited),
             dispatched: annotations.has(Part::Dispatched),
         };
         plan.validate(function, errors);

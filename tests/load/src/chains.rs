@@ -2,7 +2,7 @@
 
 use std::pin::Pin;
 
-use context_runtime::{entry_context, scope};
+use context_runtime::{entry_context, scope, with_context};
 use smol::channel::{self, Sender};
 use smol::future::yield_now;
 
@@ -27,6 +27,7 @@ struct Line {
 }
 
 impl Line {
+    #[with_context(Root, check = runtime)]
     fn spawn(self, number: u64) {
         self.executor.spawn(self.generation(number)).detach();
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::panic::resume_unwind;
 use std::sync::atomic::Ordering::Relaxed;
 
-use context_runtime::{context, entry_context, scope, with_context};
+use context_runtime::{context, entry_context, in_current_context, scope, with_context};
 use fastrand::Rng;
 use smol::future::yield_now;
 
@@ -79,7 +79,13 @@ async fn handle(executor: Executor, id: u64, mut random: Rng) {
                 let work = annotated_work(Expected { attempt: Some(attempt), ..own }, fork);
                 executor.spawn(scope(Attempt::new(attempt), work)).join().await;
             }
-            _ => call_on_another_task(executor, move || Request::expect(Some(id))).await,
+            _ => {
+                call_on_another_task(
+                    executor,
+                    in_current_context!(move || Request::expect(Some(id))),
+                )
+                .await
+            }
         }
         own.check();
     }
