@@ -39,6 +39,15 @@ impl Visit<'_> for Paths {
         visit::visit_path(self, path);
     }
 
+    fn visit_item_mod(&mut self, inline: &syn::ItemMod) {
+        let first = self.found.len();
+        visit::visit_item_mod(self, inline);
+        // There, `super` is the file's own module.
+        for path in self.found[first..].iter_mut().filter(|path| path[0] == "super") {
+            path[0] = "self".to_owned();
+        }
+    }
+
     fn visit_visibility(&mut self, _: &syn::Visibility) {}
 }
 

@@ -62,16 +62,12 @@ pub async fn deep_chain(request: u64) -> u64 {
 
 #[cfg(doctest)]
 mod manual {
-    #[doc = include_str!("../README.md")]
-    struct Readme;
-    #[doc = include_str!("../docs/guide.md")]
-    struct Guide;
-    #[doc = include_str!("../docs/reference.md")]
-    struct Reference;
+    #[doc = include_str!("../docs/travel.md")]
+    struct Travel;
     #[doc = include_str!("../docs/check.md")]
     struct Check;
-    #[doc = include_str!("../docs/proof.md")]
-    struct Proof;
+    #[doc = include_str!("../docs/annotating.md")]
+    struct Annotating;
     #[doc = include_str!("../docs/recipes.md")]
     struct Recipes;
     #[doc = include_str!("../docs/migrating.md")]

@@ -31,7 +31,7 @@
 //!
 //! Code sees the innermost scope that is running it. Tasks, threads and rayon jobs that annotated
 //! code starts inherit the context. Any other work crosses to another task, thread or request only
-//! if you bind it, with [`ContextExt::in_current_context`] for a future and [`in_current_context!`]
+//! if you bind it. Use [`ContextExt::in_current_context`] for a future, and [`in_current_context!`]
 //! for a closure.
 //!
 //! # Features
@@ -41,6 +41,9 @@
 //! - `tokio`: `spawn` and `spawn_blocking`, and telling one task from another.
 //! - `rayon`: recognising rayon's `ThreadPool` and scopes.
 //! - `futures`: binding streams and sinks.
+//!
+//! Incompatible versions of this crate have separate contexts, so an entry from one does not satisfy a
+//! read from the other.
 //!
 //! # Targets
 //!

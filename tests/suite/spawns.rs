@@ -201,3 +201,15 @@ async fn a_function_can_spawn_itself() {
     }
     assert_eq!(tokio::task::LocalSet::new().run_until(walk(2)).await, 1);
 }
+
+#[test]
+#[entry_context(init = Request(1))]
+fn a_closure_still_coerces_its_result_or_itself() {
+    fn spawn_actor(make: impl FnOnce() -> Box<dyn ToString> + Send + 'static) -> String {
+        thread::spawn(|| make().to_string()).join().unwrap()
+    }
+    fn spawn_pointer(job: fn() -> u64) -> u64 {
+        job()
+    }
+    assert_eq!((spawn_actor(|| Box::new(id())), spawn_pointer(|| id() + 1)), ("1".into(), 2));
+}

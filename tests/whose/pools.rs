@@ -168,3 +168,36 @@ fn every_part_of_a_chain_inherits_wherever_the_chain_is_run() {
     assert_eq!(made().sum::<u32>(), 8);
     assert_eq!(pool(2).broadcast(|_| tenant()), [1, 1]);
 }
+
+#[test]
+#[entry_context(init = Tenant(1))]
+fn a_chain_goes_on_through_variables_and_branches() {
+    let (items, rows) = ([1, 2, 3], [4, 5]);
+    let rows = rows.par_iter();
+    assert_eq!(items.chunks(2).map(|rows| rows.len()).max(), Some(2));
+    assert_eq!(rows.map(|it| it * tenant()).sum::<u32>(), 9);
+
+    let chosen: rayon::slice::Iter<'_, u32> =
+        if tenant() == 1 { items.par_iter() } else { items[1..].par_iter() };
+    assert_eq!(chosen.map(|it| it * tenant()).sum::<u32>(), 6);
+
+    let serial = items.iter();
+    {
+        let serial = items.par_iter();
+        assert_eq!(serial.count(), 3);
+    }
+    assert_eq!(serial.fold(1, |product, it| product * it + 1), 16);
+}
+
+#[test]
+#[entry_context(init = Tenant(1))]
+fn a_function_that_is_passed_by_name_may_take_a_short_borrow() {
+    fn is_tenant(item: &u32) -> bool {
+        peek() == Some(*item)
+    }
+
+    assert_eq!((0..100_u32).into_par_iter().filter(is_tenant).count(), 1);
+    let mut words = ["bb", "a"].map(String::from);
+    words.par_sort_by_key(String::len);
+    assert_eq!(words, ["a", "bb"]);
+}

@@ -115,6 +115,7 @@ async fn so_does_a_stream_or_an_iterator_in_any_box() {
     }
 
     assert_eq!((rows().size_hint(), rows().sum::<u32>()), ((2, Some(2)), 4));
+    assert_eq!((rows().nth(1), backwards("3").unwrap().count()), (Some(2), 3));
     assert_eq!(backwards("3").unwrap().rev().collect::<Vec<_>>(), [6, 3, 0]);
     assert_eq!(events().chain(boxed().unwrap()).collect::<Vec<_>>().await, [4, 4, 5, 5]);
 }

@@ -1,7 +1,8 @@
 //! The manual and the API docs state the rule in the same words.
 
 fn rule_in(page: &str) -> String {
-    let words: Vec<&str> = page.split_whitespace().filter(|word| *word != "//!").collect();
+    let words: Vec<&str> =
+        page.split_whitespace().filter(|word| !["//!", ">"].contains(word)).collect();
     let text = words.join(" ");
     let start = text.find("Code sees the innermost scope").expect("the rule's first sentence");
     let length = text[start..].find("bind it").expect("the rule's last word");

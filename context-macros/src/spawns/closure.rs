@@ -7,7 +7,7 @@ use syn::{Block, Expr, ExprClosure, Stmt};
 use super::names::HOLD_A_CLOSURE;
 use crate::syntax::{
     braces, callee_names, ends_with, first_span, generate, generate_at, generated_at, last_span,
-    plain_expr_mut,
+    mentions, plain_expr_mut,
 };
 
 /// The expression that gives an argument its value, through blocks such as `{ let a = ..; || a }`.
@@ -31,6 +31,14 @@ pub(super) fn innermost(argument: &mut Expr) -> &mut Expr {
         return argument;
     }
     innermost(tail(argument).expect("it was just found"))
+}
+
+/// Whether a closure with no parameters is better changed in place than given to a probe.
+///
+/// Only a probe can leave it a `fn` pointer, and only in place does it learn its result's type from
+/// the callee, which matters if that is a pointer to a `dyn` or a unique borrow.
+pub(super) fn needs_its_signature(closure: &ExprClosure) -> bool {
+    closure.capture.is_some() || mentions(&closure.body, &["Arc", "Box", "Rc", "mut"])
 }
 
 /// Makes a closure own `variable`, in code that never runs. A callee that asks for `Fn` still gets

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use syn::Expr;
 
-use super::closure::{caller, enter, innermost};
+use super::closure::{caller, enter, innermost, needs_its_signature};
 use crate::syntax::{first_span, generate, generate_at, plain_expr};
 
 /// For a method of a parallel iterator. With no `arity`, only a closure is taken for a job.
@@ -14,7 +14,7 @@ pub(super) fn inherit(argument: &mut Expr, arity: Option<usize>, private: &Token
         (Expr::Closure(closure), _) => enter(closure, &inheritance, private),
         (other, Some(arity)) => {
             let caller = caller(arity, &inheritance, private);
-            Expr::Verbatim(generate_at!(first_span(other)=> match #other { __job => { #caller } }))
+            Expr::Verbatim(generate_at!(first_span(other)=> { let __job = #other; #caller }))
         }
         (_, None) => return,
     };
@@ -25,11 +25,12 @@ pub(super) fn inherit_if_pool(argument: &mut Expr, arity: usize, private: &Token
     let job = innermost(argument);
     let is_closure =
         matches!(job, Expr::Closure(it) if it.inputs.len() == arity && it.asyncness.is_none());
-    *job = match job {
-        Expr::Closure(closure) if is_closure && arity > 0 => {
+    let is_function = is_closure || is_named_function(job);
+    *job = match &mut *job {
+        Expr::Closure(closure) if is_closure && (arity > 0 || needs_its_signature(closure)) => {
             enter(closure, &generate!(__receiver.kind().if_pool()), private)
         }
-        _ if arity == 0 && (is_closure || is_named_function(job)) => {
+        _ if arity == 0 && is_function => {
             Expr::Verbatim(generate_at!(first_span(job)=> __receiver.kind().job(#job)))
         }
         _ => return false,

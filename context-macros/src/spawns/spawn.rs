@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote_spanned;
 use syn::{Expr, ExprClosure};
 
-use super::closure::{caller, enter_and_drop, innermost};
+use super::closure::{caller, enter_and_drop, innermost, needs_its_signature};
 use crate::syntax::{
     any_token, callee_names, ends_with, first_span, generate, generate_at, is_punct,
     starts_uppercase,
@@ -48,8 +48,7 @@ impl Spawn<'_> {
                 if let future @ Expr::Async(_) = innermost(&mut closure.body) {
                     *future = Expr::Verbatim(generate_at!(span=> #private::bind_task(#future)));
                 }
-                // Without `move` it may capture nothing, and the callee may want a `fn` pointer.
-                if is_whole && closure.capture.is_none() && closure.inputs.is_empty() {
+                if is_whole && closure.inputs.is_empty() && !needs_its_signature(closure) {
                     self.probe(work)
                 } else {
                     enter_and_drop(closure, &self.inheritance, private)

@@ -6,7 +6,7 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Expr, Local, Macro, Pat, StmtMacro, Token};
+use syn::{Attribute, Block, Expr, Local, Macro, Stmt, StmtMacro, Token};
 
 use super::closure::innermost;
 use super::names::{self, Arguments};
@@ -15,7 +15,7 @@ use super::rayon;
 use super::spawn::{Spawn, Surroundings};
 use crate::syntax::{
     any_ident, as_variable, callee_names, ends_with, generate, is_marked_unbound, is_unbound,
-    last_name,
+    last_name, pattern_names,
 };
 
 /// `code`, with what it starts inheriting. It is statements or an expression, and may be half typed.
@@ -78,10 +78,59 @@ impl Walk<'_> {
                 this.visit_attributes_mut(&mut paren.attrs);
                 this.expr(&mut paren.expr)
             }
+            Expr::Block(block) => {
+                this.visit_attributes_mut(&mut block.attrs);
+                this.block(&mut block.block)
+            }
+            Expr::If(choice) => {
+                this.visit_attributes_mut(&mut choice.attrs);
+                let first = this.nested(|this| {
+                    this.expr(&mut choice.cond);
+                    this.block(&mut choice.then_branch)
+                });
+                first | choice.else_branch.as_mut().is_some_and(|(_, other)| this.expr(other))
+            }
+            Expr::Match(choice) => {
+                this.visit_attributes_mut(&mut choice.attrs);
+                this.expr(&mut choice.expr);
+                let arms = choice.arms.iter_mut().map(|arm| {
+                    this.nested(|this| {
+                        this.visit_attributes_mut(&mut arm.attrs);
+                        this.visit_pat_mut(&mut arm.pat);
+                        this.expr(&mut arm.body)
+                    })
+                });
+                arms.fold(false, |any, arm| any | arm)
+            }
+            Expr::Closure(_) | Expr::ForLoop(_) | Expr::While(_) => {
+                this.nested(|this| visit_mut::visit_expr_mut(this, expr));
+                false
+            }
             _ => {
                 visit_mut::visit_expr_mut(this, expr);
                 as_variable(expr).is_some_and(|name| this.parallel.contains(name))
             }
+        })
+    }
+
+    /// For code whose variables end with it.
+    fn nested<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.parallel.clone();
+        let result = work(self);
+        self.parallel = outer;
+        result
+    }
+
+    /// Returns whether the block's value is a parallel iterator.
+    fn block(&mut self, block: &mut Block) -> bool {
+        self.nested(|this| {
+            block.stmts.iter_mut().fold(false, |_, statement| match statement {
+                Stmt::Expr(value, None) => this.expr(value),
+                other => {
+                    this.visit_stmt_mut(other);
+                    false
+                }
+            })
         })
     }
 
@@ -218,6 +267,15 @@ impl VisitMut for Walk<'_> {
         self.expr(expr);
     }
 
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        self.block(block);
+    }
+
+    fn visit_expr_let_mut(&mut self, test: &mut syn::ExprLet) {
+        self.visit_expr_mut(&mut test.expr);
+        self.visit_pat_mut(&mut test.pat);
+    }
+
     fn visit_attributes_mut(&mut self, attributes: &mut Vec<Attribute>) {
         let count = attributes.len();
         attributes.retain(|attribute| !is_unbound(attribute));
@@ -236,8 +294,8 @@ impl VisitMut for Walk<'_> {
                 this.expr(&mut init.expr)
             });
             this.visit_pat_mut(&mut local.pat);
-            if let (true, Pat::Ident(binding)) = (is_parallel, &local.pat) {
-                this.parallel.push(binding.ident.clone());
+            if is_parallel {
+                this.parallel.extend(pattern_names(&local.pat));
             }
         });
     }

@@ -82,6 +82,7 @@ impl<T> Other<T> {
     }
 }
 
+#[cfg_attr(not(feature = "rayon"), allow(dead_code))]
 #[derive(Debug)]
 pub struct Pool<const IS_SCOPE: bool>;
 

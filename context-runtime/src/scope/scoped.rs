@@ -107,6 +107,12 @@ impl<T, P: Policy> Scoped<T, P> {
         enter(&self.policy, &mut self.context, &mut self.rank, || work(inner))
     }
 
+    fn run_owned<R>(mut self, work: impl FnOnce(T) -> R) -> R {
+        mark!(resumes::<Self>);
+        let inner = self.inner.take().expect(PRESENT);
+        enter(&self.policy, &mut self.context, &mut self.rank, || work(inner))
+    }
+
     /// For methods that have only `&self`, and so open a copy of the scope.
     fn run_shared<R>(&self, work: impl FnOnce(&T) -> R) -> R {
         mark!(resumes::<Self>);
@@ -159,6 +165,14 @@ impl<I: Iterator, P: Policy> Iterator for Scoped<I, P> {
 
     fn nth(&mut self, n: usize) -> Option<I::Item> {
         self.run_mut(|iterator| iterator.nth(n))
+    }
+
+    fn count(self) -> usize {
+        self.run_owned(I::count)
+    }
+
+    fn last(self) -> Option<I::Item> {
+        self.run_owned(I::last)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

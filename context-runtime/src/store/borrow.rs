@@ -6,9 +6,9 @@
 use std::any::TypeId;
 use std::mem::ManuallyDrop;
 
-use super::frame::Frame;
+use super::frame::{lend_frame_with, Frame};
 use super::node::value_of;
-use super::thread::{lend_frame_with, this_thread};
+use super::thread::this_thread;
 
 /// A `Frame`, and perhaps which path it came by.
 #[derive(Default)]

@@ -72,6 +72,7 @@ impl Room {
         // SAFETY: as in `anywhere`. Both tables are small, so the slot is the same in each.
         unsafe {
             let Self::InCopy(slot) = self else { return anywhere(parent, value, frame_counts) };
+            debug_assert_eq!(parent.values().count(), parent.len());
             let parent = parent.into_node();
             let node = allocate(value, SMALL, frame_counts);
             let table = Table::of_unchecked(node);

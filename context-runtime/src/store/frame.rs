@@ -1,13 +1,14 @@
 //! An immutable set of values, at most one of each type.
 
 use std::any::TypeId;
+use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::node::{value_of, Header, Slot, SMALL};
 use super::table::Table;
-use super::thread;
+use super::thread::{this_thread, BATCH};
 use super::value::Value;
 
 /// The own value of a frame that only gathers values which live elsewhere.
@@ -25,6 +26,21 @@ unsafe impl Sync for Frame {}
 
 impl Frame {
     pub(crate) const EMPTY: Self = Self(None);
+
+    #[inline]
+    pub(crate) fn current() -> Self {
+        let thread = this_thread();
+        match thread.spare.get().checked_sub(1) {
+            Some(spare) => {
+                thread.spare.set(spare);
+                // SAFETY: spare counts imply a frame, and this one was the thread's to lend.
+                unsafe { Self::adopt(Some(thread.frame.get().unwrap_unchecked())) }
+            }
+            None if thread.frame.get().is_none() => Self::EMPTY,
+            // SAFETY: that count is the caller's.
+            None => unsafe { Self::adopt(take_batch().map(NonNull::cast)) },
+        }
+    }
 
     /// # Safety
     ///
@@ -165,7 +181,7 @@ pub(super) unsafe fn release(node: NonNull<Header>, counts: u64) {
     unsafe {
         if let Some(table) = Table::of(node) {
             // A parent that is current outlives this node, so the order of the two can't show.
-            let (thread, parent) = (thread::this_thread(), table.head().as_ref().parent);
+            let (thread, parent) = (this_thread(), table.head().as_ref().parent);
             if !parent.is_some_and(|parent| thread.has(parent)) {
                 return drop_with_table(node, table);
             }
@@ -213,7 +229,7 @@ impl Clone for Frame {
     fn clone(&self) -> Self {
         match self.0 {
             None => Self::EMPTY,
-            Some(node) if thread::this_thread().has(node) => Self::current(),
+            Some(node) if this_thread().has(node) => Self::current(),
             Some(node) => {
                 // SAFETY: `self` is a count.
                 unsafe { acquire(node, 1) };
@@ -228,65 +244,50 @@ impl Drop for Frame {
     fn drop(&mut self) {
         if let Some(node) = self.0 {
             // SAFETY: `self` is one count.
-            unsafe { thread::give_back(node, 1) }
+            unsafe { give_back(node, 1) }
         }
     }
 }
 
-#[cfg(all(test, unix, not(context_loom)))]
-mod tests {
-    use std::os::unix::process::ExitStatusExt;
-    use std::process::Command;
+/// A count of the current frame, and its node of that type, if it has one and a count to spare.
+#[inline]
+pub(super) fn lend_frame_with(type_id: TypeId) -> Option<(NonNull<Header>, NonNull<Header>)> {
+    let thread = this_thread();
+    let spare = thread.spare.get().checked_sub(1)?;
+    // SAFETY: spare counts imply a frame, which they keep alive.
+    let (frame, found) = unsafe {
+        let frame = thread.frame.get().unwrap_unchecked();
+        (frame, peek(frame, type_id)?)
+    };
+    thread.spare.set(spare);
+    Some((frame, found))
+}
 
-    use super::*;
-    use crate::store::reference::Ref;
+/// Gives the thread spare counts of its frame, and the caller one more.
+///
+/// `extern "C"` because that can't unwind. With a path for unwinding, a future that is being
+/// wrapped would be built on the stack and then copied whole.
+#[cold]
+#[inline(never)]
+extern "C" fn take_batch() -> Option<NonNull<c_void>> {
+    let thread = this_thread();
+    let node = thread.frame.get()?;
+    // SAFETY: `node` is the thread's frame, of which the thread holds a count (invariant 5).
+    unsafe { acquire(node, BATCH) };
+    thread.spare.set(thread.spare.get() + BATCH - 1);
+    Some(node.cast())
+}
 
-    const SIGABRT: i32 = 6;
-
-    /// Runs `overflow` in a second copy of the test named `name`.
-    fn assert_aborts(name: &str, overflow: fn(&Frame)) {
-        if std::env::var_os("OVERFLOW_A_COUNT").is_some() {
-            return overflow(&Frame::EMPTY.with(1_u8));
-        }
-        let child = Command::new(std::env::current_exe().unwrap())
-            .arg(name)
-            .env("OVERFLOW_A_COUNT", "1")
-            .output();
-        assert_eq!(child.unwrap().status.signal(), Some(SIGABRT));
-    }
-
-    #[test]
-    fn a_frame_count_aborts_before_it_wraps() {
-        assert_aborts("a_frame_count_aborts_before_it_wraps", |frame| {
-            // SAFETY: `frame` is a count.
-            unsafe { acquire(frame.0.unwrap(), u64::MAX / 2) };
-            drop(frame.clone());
-        });
-    }
-
-    #[test]
-    fn a_value_count_aborts_before_it_wraps() {
-        assert_aborts("a_value_count_aborts_before_it_wraps", |frame| {
-            let value = frame.newest().unwrap();
-            value.header().value_count.set(1 << 31, 0);
-            drop(value.clone());
-        });
-    }
-
-    #[test]
-    fn a_count_of_refs_aborts_before_it_wraps() {
-        assert_aborts("a_count_of_refs_aborts_before_it_wraps", |frame| {
-            frame.newest().unwrap().header().value_count.set(1, 1 << 30);
-            drop(Ref::<u8>::from_frame(frame));
-        });
-    }
-
-    #[test]
-    fn too_many_uncounted_loans_abort() {
-        assert_aborts("too_many_uncounted_loans_abort", |frame| {
-            let held = Ref::<u8>::from_frame(frame);
-            frame.newest().unwrap().header().value_count.set(1, -(1 << 30) - 1);
-            drop(held);
-        });
+/// # Safety
+///
+/// The caller gives up `counts` frame counts of `node`.
+#[inline]
+pub(super) unsafe fn give_back(node: NonNull<Header>, counts: u64) {
+    let thread = this_thread();
+    if thread.has(node) {
+        thread.spare.set(thread.spare.get() + counts);
+    } else {
+        // SAFETY: the caller's promise.
+        unsafe { release(node, counts) }
     }
 }

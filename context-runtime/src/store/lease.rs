@@ -6,9 +6,9 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use super::build::Room;
-use super::frame::{release, Frame};
+use super::frame::{give_back, release, Frame};
 use super::node::allocate;
-use super::thread::{give_back, this_thread, BATCH};
+use super::thread::{this_thread, BATCH};
 
 /// A frame with spare counts, which the thread lends to reads and snapshots. A scope keeps its
 /// lease between polls, so that resuming it needs no atomics.

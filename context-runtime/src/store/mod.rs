@@ -14,8 +14,8 @@
 //!    plus the spare counts of every [`Lease`] on it. The table is read only while that is not zero.
 //! 3. A node with no table has only its own value. A table has at least one empty slot and at most
 //!    one node of a type, its own included unless that is a filler. It either owns a `Value` for
-//!    each of the others, or owns one parent `Frame` that keeps them all alive. With fewer than
-//!    `MOST_IN_SMALL` values it has `SMALL` slots.
+//!    each of the others, or owns one parent `Frame` that keeps them all alive. Its `len` is
+//!    the number of full slots, and if that is less than `MOST_IN_SMALL` it has `SMALL` slots.
 //! 4. Apart from its counts, a node does not change while it has a frame count that the writer does
 //!    not own. Its header and value never do.
 //! 5. Each thread owns one `Lease`. A lease on the empty frame has no spare counts. Nothing
@@ -36,6 +36,8 @@ mod frame;
 mod lease;
 mod loan;
 mod node;
+#[cfg(all(test, unix, not(context_loom)))]
+mod overflow;
 mod rebox;
 mod reference;
 mod sync;

@@ -69,6 +69,10 @@ impl<I: Iterator + ?Sized, A: Around> Iterator for Wrapper<Box<I>, A> {
         self.hook.around(|| self.boxed.as_mut().expect(PRESENT).next())
     }
 
+    fn nth(&mut self, n: usize) -> Option<I::Item> {
+        self.hook.around(|| self.boxed.as_mut().expect(PRESENT).nth(n))
+    }
+
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.hook.around_shared(|| self.boxed.as_ref().expect(PRESENT).size_hint())
     }

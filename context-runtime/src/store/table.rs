@@ -133,9 +133,12 @@ impl Table {
     ///
     /// See the type.
     #[inline]
-    pub(super) unsafe fn clear(self) {
+    pub(super) unsafe fn clear(mut self) {
         // SAFETY: the caller's promise. Zero bytes are empty slots.
-        unsafe { self.slots().cast::<Slot>().write_bytes(0, self.slots().len()) }
+        unsafe {
+            self.slots().cast::<Slot>().write_bytes(0, self.slots().len());
+            self.0.as_mut().len = 0;
+        }
     }
 
     /// # Safety
