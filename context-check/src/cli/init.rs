@@ -25,6 +25,9 @@ pub fn run(options: &InitOptions) -> Result<()> {
         // The script goes first, since it is the step that can be refused.
         let has_new_call = add_call(package)?;
         let has_new_dependency = add_dependency(&metadata, package)?;
+        if options.is_quiet {
+            continue;
+        }
         if has_new_call || has_new_dependency {
             status("Added", &format!("the context check to the build of `{}`", package.name));
         } else {

@@ -93,6 +93,7 @@ pub struct Options {
 
 #[derive(Debug)]
 pub struct InitOptions {
+    pub is_quiet: bool,
     pub packages: Vec<String>,
     pub for_project: Vec<String>,
 }
@@ -103,6 +104,7 @@ impl Action {
         let context = matches.subcommand_matches("context");
         match context.and_then(ArgMatches::subcommand).expect("both subcommands are required") {
             ("init", matches) => Self::Init(InitOptions {
+                is_quiet: matches.get_flag("quiet"),
                 packages: values(matches, "package"),
                 for_project: given(matches, PROJECT),
             }),
@@ -168,6 +170,7 @@ fn command() -> Command {
                 .short('p')
                 .action(ArgAction::Append),
         )
+        .arg(flag("quiet", "Don't say what was changed").short('q'))
         .args(PROJECT.iter().map(for_cargo));
     let context = Command::new("context")
         .about("Tools for context-runtime")

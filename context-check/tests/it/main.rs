@@ -7,3 +7,4 @@ mod orders;
 mod programs;
 mod script;
 mod support;
+mod targets;

@@ -1,11 +1,10 @@
-//! What `cargo context check` costs beside `cargo build`, on a generated axum service.
+//! What the check costs beside `cargo build`, on a generated service with axum, sqlx and reqwest.
 
 use std::fmt::Write;
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
-use std::{env, fs};
 
 use wait4::Wait4;
 
@@ -46,7 +45,7 @@ async fn main() {
 }
 "#;
 
-/// Two routes, with a repository behind a trait object. It has 50 lines once it is formatted.
+/// Two routes, with a repository behind a trait object.
 const RESOURCE: &str = r#"
 use std::sync::Arc;
 use axum::{Json, Router, extract::{Path, State}, routing::get};
@@ -85,117 +84,138 @@ pub fn router(pool: &sqlx::PgPool, client: &reqwest::Client) -> Router {
 }
 "#;
 
+/// About 3,000 lines, once they are formatted.
+const RESOURCES: usize = 50;
+const EDITS: usize = 5;
+
 fn root() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+}
+
+#[derive(Clone, Copy)]
+struct Cost {
+    seconds: f64,
+    /// User and system time, of every process.
+    cpu_seconds: f64,
+}
+
+fn cost_of(command: &mut Command) -> Cost {
+    for inherited in ["CARGO_INCREMENTAL", "CARGO_TARGET_DIR", "RUSTFLAGS"] {
+        command.env_remove(inherited);
+    }
+    let start = Instant::now();
+    let used = command.arg("--quiet").spawn().unwrap().wait4().unwrap();
+    assert!(used.status.success(), "{command:?} failed");
+    Cost {
+        seconds: start.elapsed().as_secs_f64(),
+        cpu_seconds: (used.rusage.utime + used.rusage.stime).as_secs_f64(),
+    }
+}
+
+fn cargo(folder: &Path, arguments: &[&str]) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(folder).args(arguments);
+    cargo
+}
+
+fn emptied(name: &str) -> PathBuf {
+    let folder = scratch(name);
+    fs::remove_dir_all(&folder).ok();
+    fs::create_dir_all(&folder).unwrap();
+    folder
+}
+
+/// Prints the medians, of pairs that have what is measured and what it is compared with.
+fn row(name: &str, pairs: &[[Cost; 2]]) {
+    let cells = [|cost: Cost| cost.seconds, |cost: Cost| cost.cpu_seconds].map(|figure| {
+        let over_pairs = |pick: fn(f64, f64) -> f64| {
+            median(pairs.iter().map(|[ours, other]| pick(figure(*ours), figure(*other))).collect())
+        };
+        let (ours, other) = (over_pairs(|ours, _| ours), over_pairs(|_, other| other));
+        format!("{ours:.1} ({other:.1}) | {:.2}", over_pairs(|ours, other| ours / other))
+    });
+    println!("| {name} | {} |", cells.join(" | "));
+}
+
+/// As `du` counts them, so a file with two links counts once.
+fn megabytes(folder: &Path) -> String {
+    let output = Command::new("du").arg("-sm").arg(folder).output().unwrap();
+    String::from_utf8(output.stdout).unwrap().split_whitespace().next().unwrap().to_owned()
 }
 
 struct Service {
     folder: PathBuf,
     tool: PathBuf,
-}
-
-struct Cost {
-    seconds: f64,
-    megabytes: u64,
-    messages: String,
+    edits: usize,
 }
 
 impl Service {
-    fn write(&self, resources: usize) {
+    fn new(tool: PathBuf) -> Self {
+        let folder = emptied("service");
+        fs::create_dir(folder.join("src")).unwrap();
+        let manifest = MANIFEST.replace("ROOT", root().to_str().unwrap());
+        fs::write(folder.join("Cargo.toml"), manifest).unwrap();
         let (mut modules, mut routers) = (String::new(), String::new());
-        for index in 0..resources {
-            self.edit(index, 0);
+        for index in 0..RESOURCES {
+            let path = folder.join(format!("src/resource{index}.rs"));
+            fs::write(path, RESOURCE.replace("EDIT", "0")).unwrap();
             writeln!(modules, "mod resource{index};").unwrap();
             writeln!(routers, ".nest(\"/{index}\", resource{index}::router(&pool, &client))")
                 .unwrap();
         }
-        fs::write(self.folder.join("src/main.rs"), modules + &MAIN.replace("ROUTERS", &routers))
+        fs::write(folder.join("src/main.rs"), modules + &MAIN.replace("ROUTERS", &routers))
             .unwrap();
+        cost_of(&mut cargo(&folder, &["fetch"]));
+        Self { folder, tool, edits: 0 }
     }
 
-    fn edit(&self, resource: usize, number: usize) {
-        let path = self.folder.join(format!("src/resource{resource}.rs"));
-        fs::write(path, RESOURCE.replace("EDIT", &number.to_string())).unwrap();
+    /// Changes the body of one function.
+    fn edit(&mut self) -> &Self {
+        self.edits += 1;
+        let source = RESOURCE.replace("EDIT", &self.edits.to_string());
+        fs::write(self.folder.join("src/resource0.rs"), source).unwrap();
+        self
     }
 
-    fn run(&self, program: &Path, arguments: &[&str]) -> Cost {
-        let start = Instant::now();
-        let mut command = Command::new(program);
-        command.args(arguments).current_dir(&self.folder).stderr(Stdio::piped());
-        for inherited in ["CARGO_INCREMENTAL", "CARGO_TARGET_DIR", "RUSTFLAGS"] {
-            command.env_remove(inherited);
-        }
-        let (mut child, mut messages) = (command.spawn().unwrap(), String::new());
-        child.stderr.take().unwrap().read_to_string(&mut messages).unwrap();
-        let used = child.wait4().unwrap();
-        assert!(used.status.success(), "{messages}");
-        Cost {
-            seconds: start.elapsed().as_secs_f64(),
-            megabytes: used.rusage.maxrss >> 20,
-            messages,
-        }
+    fn command(&self, arguments: &[&str]) -> Cost {
+        cost_of(Command::new(&self.tool).current_dir(&self.folder).arg("context").args(arguments))
     }
 
-    fn check(&self) -> Cost {
-        self.run(&self.tool, &["context", "check", "--bins", "--deny-undecided"])
+    fn build(&self, switch: &str) -> Cost {
+        cost_of(cargo(&self.folder, &["build"]).env("CONTEXT_CHECK", switch))
     }
 
-    /// The seconds of the build and of the check.
-    fn both(&self) -> [f64; 2] {
-        [self.run(env!("CARGO").as_ref(), &["build"]).seconds, self.check().seconds]
+    fn check_and_build(&self) -> [Cost; 2] {
+        [self.command(&["check", "--bins", "--deny-undecided"]), self.build("off")]
     }
 }
 
+/// Builds the command and the library from nothing, each as its users do. Returns the command.
 fn install() -> PathBuf {
-    let folder = scratch("installed");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo
-        .args(["install", "--quiet", "--locked", "--path", "context-check", "--root"])
-        .arg(&folder);
-    assert!(cargo.current_dir(root()).status().unwrap().success());
-    folder.join("bin/cargo-context")
+    let folder = emptied("installed");
+    let mut install = cargo(root(), &["install", "--locked", "--path", "context-check", "--root"]);
+    let command = cost_of(install.arg(&folder).arg("--target-dir").arg(folder.join("target")));
+    let tool = folder.join("bin/cargo-context");
+
+    let user = Service::new(tool.clone());
+    user.command(&["init"]);
+    cost_of(&mut cargo(&user.folder, &["fetch"]));
+    let library = cost_of(&mut cargo(&user.folder, &["build", "-p", "context-check"]));
+    row("Building the library (installing the command)", &[[library, command]]);
+    tool
 }
 
 pub fn report() {
-    let service = Service { folder: scratch("service"), tool: install() };
-    fs::create_dir_all(service.folder.join("src")).unwrap();
-    fs::write(
-        service.folder.join("Cargo.toml"),
-        MANIFEST.replace("ROOT", root().to_str().unwrap()),
-    )
-    .unwrap();
-    service.write(1);
-    service.run(env!("CARGO").as_ref(), &["fetch"]);
+    println!("| Case | Seconds | Ratio | CPU seconds | Ratio |\n|{}", "---|".repeat(5));
+    let mut service = Service::new(install());
+    row("The command from nothing (`cargo build`)", &[service.check_and_build()]);
+    let disk = megabytes(&service.folder.join("target/context"));
+    let edits = Vec::from_iter((0..EDITS).map(|_| service.edit().check_and_build()));
+    row("The command after an edit (`cargo build`)", &edits);
 
-    println!(
-        "| Routes | Functions | From nothing | Ratio | After an edit | Ratio | Search | Megabytes |\n|{}",
-        "---|".repeat(8)
-    );
-    for resources in [10, 100, 400] {
-        fs::remove_dir_all(service.folder.join("target")).ok();
-        service.write(resources);
-        let [first_build, first_check] = service.both();
-        let edits = (1..=5).map(|number| {
-            service.edit(0, number);
-            service.both()
-        });
-        let edits: Vec<[f64; 2]> = edits.collect();
-        let over_edits = |figure: fn(&[f64; 2]) -> f64| median(edits.iter().map(figure).collect());
-
-        // The summary reads "Searched 1 program of 9 functions in 0.01s".
-        let unchanged = service.check();
-        let words: Vec<&str> =
-            unchanged.messages.rsplit("Searched").next().unwrap().split([' ', ':']).collect();
-        println!(
-            "| {} | {} | {first_check:.0} ({first_build:.0}) | {:.2} | {:.1} ({:.1}) | {:.2} | {} | {} |",
-            resources * 2,
-            words[4],
-            first_check / first_build,
-            over_edits(|[_, check]| *check),
-            over_edits(|[build, _]| *build),
-            over_edits(|[build, check]| check / build),
-            words[7].trim_end_matches('s'),
-            unchanged.megabytes,
-        );
-    }
+    service.command(&["init"]);
+    service.build("on");
+    let edits = (0..EDITS).map(|_| ["on", "off"].map(|switch| service.edit().build(switch)));
+    row("`cargo build` after an edit, with the check (without)", &Vec::from_iter(edits));
+    println!("\nThe command keeps {disk} MB.");
 }
