@@ -7,6 +7,7 @@ mod body;
 mod locations;
 mod module;
 pub mod names;
+mod packing;
 mod parser;
 mod scan;
 mod store;

@@ -1,8 +1,7 @@
 //! One IR file, with its cached summary.
 
 use std::cell::OnceCell;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +9,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::locations::{Location, Locations};
+use super::packing::Packing;
 use super::summary::{Function, Reference, Summary, Symbol};
 use super::text::number_after;
 use crate::files;
@@ -17,6 +17,7 @@ use crate::files;
 #[derive(Debug)]
 pub struct Module {
     path: PathBuf,
+    packing: Packing,
     pub summary: Summary,
     constants: FxHashMap<Symbol, usize>,
     locations: OnceCell<Locations>,
@@ -27,17 +28,28 @@ impl Module {
         ir.with_extension("summary")
     }
 
-    /// Reads the IR, and writes its summary beside it.
-    pub(super) fn summarise(ir: &Path) -> Result<()> {
-        let summary = Summary::of(&files::read_text(ir)?);
-        files::write(&Self::summary_of(ir), postcard::to_stdvec(&summary)?)
+    /// Keeps the IR that the compiler has `written` as `kept`, and writes its summary beside that.
+    ///
+    /// A unit of an incremental build takes no room, since it is linked to the compiler's own copy.
+    pub(super) fn keep(written: &Path, kept: &Path, is_incremental: bool) -> Result<()> {
+        let text = files::read_text(written)?;
+        files::remove(kept)?;
+        let packing = if is_incremental && fs::hard_link(written, kept).is_ok() {
+            Packing::Plain
+        } else {
+            let (packing, packed) = Packing::compress(text.as_bytes());
+            files::write(kept, packed)?;
+            packing
+        };
+        files::write(&Self::summary_of(kept), postcard::to_stdvec(&(Summary::of(&text), packing))?)
     }
 
     pub(super) fn open(ir: &Path) -> Result<Self> {
-        let summary: Summary = postcard::from_bytes(&files::read(&Self::summary_of(ir))?)?;
+        let (summary, packing): (Summary, Packing) =
+            postcard::from_bytes(&files::read(&Self::summary_of(ir))?)?;
         let constants =
             summary.constants.iter().enumerate().map(|(index, it)| (it.symbol, index)).collect();
-        Ok(Self { path: ir.to_owned(), summary, constants, locations: OnceCell::new() })
+        Ok(Self { path: ir.to_owned(), packing, summary, constants, locations: OnceCell::new() })
     }
 
     pub fn constant(&self, symbol: Symbol) -> Option<&[Reference]> {
@@ -48,13 +60,8 @@ impl Module {
     ///
     /// If the file has gone since it was summarised. To go on without it would hide faults.
     pub fn read(&self, range: Range<u64>) -> String {
-        let mut text = String::with_capacity((range.end - range.start).min(1 << 20) as usize);
-        let read = File::open(&self.path).and_then(|mut file| {
-            file.seek(SeekFrom::Start(range.start))?;
-            file.take(range.end - range.start).read_to_string(&mut text)
-        });
-        read.unwrap_or_else(|error| panic!("can't read {}: {error}", self.path.display()));
-        text
+        let text = self.packing.read(&self.path, range).and_then(|it| Ok(String::from_utf8(it)?));
+        text.unwrap_or_else(|error| panic!("can't read {}: {error}", self.path.display()))
     }
 
     pub fn location_of(&self, function: &Function) -> Option<Location> {

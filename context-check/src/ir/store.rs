@@ -71,8 +71,7 @@ impl Store {
             let stamps = match (kept(&ir), kept(&summary)) {
                 (Some(ir), Some(summary)) => [ir, summary],
                 _ => {
-                    link(path, &folder.join(&ir))?;
-                    Module::summarise(&folder.join(&ir))?;
+                    Module::keep(path, &folder.join(&ir), written.len() > 1)?;
                     [Stamp::new(&folder, &ir)?, Stamp::new(&folder, &summary)?]
                 }
             };
@@ -106,12 +105,4 @@ impl Store {
         let units = seal.0.iter().filter(|stamp| is_ir(&stamp.name));
         units.map(|stamp| Module::open(&folder.join(&stamp.name))).collect()
     }
-}
-
-/// Copies where the file system has no hard links.
-fn link(from: &Path, to: &Path) -> Result<()> {
-    files::remove(to)?;
-    fs::hard_link(from, to)
-        .or_else(|_| fs::copy(from, to).map(drop))
-        .with_context(|| format!("can't write {}", to.display()))
 }

@@ -142,14 +142,19 @@ impl Arguments {
         self.remove(DROPPED);
         self.add(FLAGS);
 
-        // Small units make an edit cheap, and a single one is cheaper to write from nothing.
+        let is_ours =
+            setting(MARKED_CRATES).is_some_and(|list| list.split(',').any(|it| it == name));
+        if is_ours {
+            self.remove(&["-Cincremental"]);
+        }
+        // A unit for each module makes an edit cheap, and a single one is cheaper from nothing.
         let is_incremental = self.value("-Cincremental").is_some();
-        self.add(&[if is_incremental { "-Ccodegen-units=256" } else { "-Ccodegen-units=1" }]);
+        self.add(&[if is_incremental { "-Ccodegen-units=4096" } else { "-Ccodegen-units=1" }]);
         // Only the user's lines are ever shown.
         if !is_downloaded() {
             self.add(&["-Cdebuginfo=line-tables-only"]);
         }
-        if setting(MARKED_CRATES).is_some_and(|list| list.split(',').any(|it| it == name)) {
+        if is_ours {
             self.remove(&["--cap-lints"]);
             self.add(&["--cap-lints=allow", "--cfg", &setting(MARKS_CFG).unwrap_or_default()]);
         } else if self.value("--cap-lints").is_none() {
@@ -165,7 +170,13 @@ impl Arguments {
     /// For a build script, a macro, or a crate that one of those uses.
     fn build_for_host(&mut self, name: &str) {
         // No one debugs this copy, and its debug information would be half of what the check keeps.
-        self.remove(&["-Ccodegen-units", "-Cdebuginfo", "-Csplit-debuginfo", "-Cstrip"]);
+        self.remove(&[
+            "-Ccodegen-units",
+            "-Cdebuginfo",
+            "-Cincremental",
+            "-Csplit-debuginfo",
+            "-Cstrip",
+        ]);
         self.add(&["-Ccodegen-units=1", "-Cstrip=debuginfo"]);
         let source = self.0.iter().position(|word| word.ends_with("lib.rs"));
         if let (Some(stub), Some(source), "context_check") = (setting(STUB), source, name) {
