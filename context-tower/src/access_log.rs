@@ -2,16 +2,17 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use context_runtime::__private::LayerContext;
 use context_runtime::{Ref, Snapshot, try_get};
 use http::{Extensions, Response};
 
 use crate::request::RequestState;
 
 /// A request's last context, in its response's extensions, for middleware outside every layer.
-struct Reached(Mutex<Snapshot>);
+struct Reached(Mutex<LayerContext>);
 
 impl Reached {
-    fn context(&self) -> MutexGuard<'_, Snapshot> {
+    fn context(&self) -> MutexGuard<'_, LayerContext> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -25,7 +26,8 @@ impl Clone for Reached {
     }
 }
 
-pub(crate) fn attach(response: &mut Extensions, context: Snapshot) {
+#[inline]
+pub(crate) fn attach(response: &mut Extensions, context: LayerContext) {
     response.insert(Reached(Mutex::new(context)));
 }
 
@@ -57,12 +59,12 @@ pub(crate) fn attach(response: &mut Extensions, context: Snapshot) {
 pub fn response_context<B>(response: &Response<B>) -> Snapshot {
     mark!(takes_snapshot);
     let reached = match try_get::<RequestState>() {
-        Some(request) => request.context_reached(),
+        Some(request) => Some(request.context_reached()),
         None => response.extensions().get::<Reached>().map(|reached| reached.context().clone()),
     };
     let current = Snapshot::current();
     match reached {
-        Some(reached) => reached.or(&current),
+        Some(reached) => reached.snapshot().or(&current),
         None => current,
     }
 }

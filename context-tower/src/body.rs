@@ -5,8 +5,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
-use context_runtime::__private::run_under;
-use context_runtime::Snapshot;
+use context_runtime::__private::{LayerContext, run_under};
 use http_body::{Body, Frame, SizeHint};
 use pin_project_lite::pin_project;
 
@@ -28,29 +27,39 @@ pin_project! {
     /// ```
     pub struct ContextBody<B> {
         #[pin]
-        inner: Option<B>,
-        // What is left to send when there is no inner body.
-        rejection: Bytes,
-        context: Snapshot,
+        content: Content<B>,
+        context: LayerContext,
     }
 
     impl<B> PinnedDrop for ContextBody<B> {
+        #[inline]
         fn drop(this: Pin<&mut Self>) {
             mark!(resumes::<ContextBody<B>>);
             let mut this = this.project();
-            run_under(this.context, || this.inner.set(None));
+            this.context.run(|| this.content.set(Content::Rejection { rest: None }));
         }
     }
 }
 
+pin_project! {
+    #[project = ContentProjection]
+    enum Content<B> {
+        Inner { #[pin] body: B },
+        // Boxed, since every layer moves the response, and most responses are not rejections.
+        Rejection { rest: Option<Box<Bytes>> },
+    }
+}
+
 impl<B> ContextBody<B> {
-    pub(crate) fn new(inner: B, context: Snapshot) -> Self {
+    #[inline]
+    pub(crate) fn new(body: B, context: LayerContext) -> Self {
         mark!(wraps_body::<Self>);
-        Self { inner: Some(inner), rejection: Bytes::new(), context }
+        Self { content: Content::Inner { body }, context }
     }
 
-    pub(crate) fn rejected(rejection: Bytes) -> Self {
-        Self { inner: None, rejection, context: Snapshot::empty() }
+    pub(crate) fn rejected(text: Bytes) -> Self {
+        let rest = (!text.is_empty()).then(|| Box::new(text));
+        Self { content: Content::Rejection { rest }, context: LayerContext::default() }
     }
 }
 
@@ -71,26 +80,29 @@ impl<B: Body<Data: From<Bytes>>> Body for ContextBody<B> {
     ) -> Poll<Option<Result<Frame<B::Data>, B::Error>>> {
         mark!(resumes::<Self>);
         let this = self.project();
-        match this.inner.as_pin_mut() {
-            Some(inner) => run_under(this.context, || inner.poll_frame(cx)),
-            None if this.rejection.is_empty() => Poll::Ready(None),
-            None => Poll::Ready(Some(Ok(Frame::data(std::mem::take(this.rejection).into())))),
+        match this.content.project() {
+            ContentProjection::Inner { body } => this.context.run(|| body.poll_frame(cx)),
+            ContentProjection::Rejection { rest } => {
+                Poll::Ready(rest.take().map(|text| Ok(Frame::data((*text).into()))))
+            }
         }
     }
 
     fn is_end_stream(&self) -> bool {
         mark!(resumes::<Self>);
-        match &self.inner {
-            Some(inner) => run_under(&self.context, || inner.is_end_stream()),
-            None => self.rejection.is_empty(),
+        match &self.content {
+            Content::Inner { body } => run_under(&self.context.snapshot(), || body.is_end_stream()),
+            Content::Rejection { rest } => rest.is_none(),
         }
     }
 
     fn size_hint(&self) -> SizeHint {
         mark!(resumes::<Self>);
-        match &self.inner {
-            Some(inner) => run_under(&self.context, || inner.size_hint()),
-            None => SizeHint::with_exact(self.rejection.len() as u64),
+        match &self.content {
+            Content::Inner { body } => run_under(&self.context.snapshot(), || body.size_hint()),
+            Content::Rejection { rest } => {
+                SizeHint::with_exact(rest.as_ref().map_or(0, |text| text.len() as u64))
+            }
         }
     }
 }

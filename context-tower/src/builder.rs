@@ -3,6 +3,7 @@
 use std::pin::Pin;
 
 use axum_core::response::IntoResponse;
+use context_runtime::__private::LayerContext;
 use context_runtime::Snapshot;
 use http::request::Parts;
 
@@ -27,12 +28,12 @@ where
 
 pub(crate) type Building = Pin<Box<dyn Future<Output = Built> + Send>>;
 
-pub(crate) type Built = Result<(Parts, Snapshot), Rejection>;
+pub(crate) type Built = Result<(Parts, LayerContext), Rejection>;
 
 /// Runs `build`, and has `add` put its value into `context`.
 pub(crate) fn start<F, T, R>(
     build: F,
-    add: impl FnOnce(&mut Parts, &Snapshot, T) -> Snapshot + Send + 'static,
+    add: impl FnOnce(&mut Parts, Snapshot, T) -> LayerContext + Send + 'static,
     mut request: Parts,
     context: Snapshot,
 ) -> Building
@@ -45,7 +46,7 @@ where
         let built = build(&mut request).await.map_err(R::into_response);
         match built {
             Ok(value) => {
-                let context = add(&mut request, &context, value);
+                let context = add(&mut request, context, value);
                 Ok((request, context))
             }
             Err(refusal) => Err(Rejection::read(refusal, Grpc::of(&request.headers)).await),

@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use context_runtime::__private::current_values;
+use context_runtime::__private::{LayerContext, current_values};
 use context_runtime::{Deadline, try_get};
 use http::{HeaderMap, HeaderName, Request, Response};
 use pin_project_lite::pin_project;
@@ -166,7 +166,8 @@ where
         if let Some(future) = this.future.as_mut().as_pin_mut() {
             // A late answer is better than none, since its work has been done.
             if let Poll::Ready(response) = future.poll(cx)? {
-                let response = response.map(|body| ContextBody::new(body, current_values()));
+                let response = response
+                    .map(|body| ContextBody::new(body, LayerContext::new(current_values())));
                 return Poll::Ready(Ok(response));
             }
             loop {

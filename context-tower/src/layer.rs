@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use axum_core::response::IntoResponse;
-use context_runtime::__private::current_values;
+use context_runtime::__private::{LayerContext, current_values};
 use context_runtime::Snapshot;
 use http::request::Parts;
 use tower_layer::Layer;
@@ -63,7 +63,7 @@ pub(crate) enum Step {
     RequestId,
 }
 
-type BuildNow = dyn Fn(&mut Parts, &Snapshot) -> Snapshot + Send + Sync;
+type BuildNow = dyn Fn(&mut Parts, Snapshot) -> LayerContext + Send + Sync;
 type BuildLater = dyn Fn(Parts, Snapshot) -> Building + Send + Sync;
 
 impl ContextLayer {
@@ -220,7 +220,7 @@ impl ContextLayer {
     /// ```
     pub fn restore() -> Self {
         mark!(makes_restoring_layer);
-        Self::from_fn("the carried context", |_, context| context.clone())
+        Self::from_fn("the carried context", |_, context| LayerContext::new(context))
     }
 
     pub(crate) fn from_step(installs: &'static str, step: Step) -> Self {
@@ -229,7 +229,7 @@ impl ContextLayer {
 
     pub(crate) fn from_fn(
         installs: &'static str,
-        build: impl Fn(&mut Parts, &Snapshot) -> Snapshot + Send + Sync + 'static,
+        build: impl Fn(&mut Parts, Snapshot) -> LayerContext + Send + Sync + 'static,
     ) -> Self {
         Self::from_step(installs, Step::Now(Arc::new(build)))
     }
@@ -237,7 +237,7 @@ impl ContextLayer {
     pub(crate) fn from_async<F, T, R>(
         installs: &'static str,
         build: F,
-        add: impl FnOnce(&mut Parts, &Snapshot, T) -> Snapshot + Clone + Send + Sync + 'static,
+        add: impl FnOnce(&mut Parts, Snapshot, T) -> LayerContext + Clone + Send + Sync + 'static,
     ) -> Self
     where
         R: IntoResponse,
@@ -252,20 +252,20 @@ impl ContextLayer {
 
 pub(crate) fn add<T: Send + Sync + 'static>(
     _: &mut Parts,
-    context: &Snapshot,
+    context: Snapshot,
     value: T,
-) -> Snapshot {
+) -> LayerContext {
     RequestState::add(context, value)
 }
 
 pub(crate) fn add_or_remove<T: Send + Sync + 'static>(
     _: &mut Parts,
-    context: &Snapshot,
+    context: Snapshot,
     value: Option<T>,
-) -> Snapshot {
+) -> LayerContext {
     match value {
         Some(value) => RequestState::add(context, value),
-        None => context.without::<T>(),
+        None => LayerContext::new(context.without::<T>()),
     }
 }
 

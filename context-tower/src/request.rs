@@ -8,11 +8,9 @@ use std::any::Any;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{mem, ptr};
 
-use context_runtime::__private::RequestClock;
+use context_runtime::__private::{LayerContext, RequestClock};
 use context_runtime::{Deadline, Ref, Snapshot, try_get};
-use http::{Extensions, HeaderName};
-
-pub(crate) const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+use http::Extensions;
 
 #[derive(Default)]
 pub(crate) struct RequestState {
@@ -23,9 +21,11 @@ pub(crate) struct RequestState {
 
 #[derive(Default)]
 struct Progress {
-    /// The context of the innermost layer so far. It holds this state, so it goes with the answer.
-    innermost: Option<Snapshot>,
+    /// The context of the innermost layer so far, unless that is the first. It holds this state, so
+    /// it goes with the answer.
+    innermost: LayerContext,
     exposed: Option<Snapshot>,
+    is_answered: bool,
     /// How many commits are under way or done. While there is one, the request can't time out.
     commits: u32,
     has_timed_out: bool,
@@ -33,33 +33,54 @@ struct Progress {
 
 impl RequestState {
     /// No value is dropped under this lock, since its destructor may expose another.
+    #[inline]
     fn progress(&self) -> MutexGuard<'_, Progress> {
         self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `context` with `value` added. If that is a deadline, it lasts until the request is answered.
-    pub(crate) fn add<T: Send + Sync + 'static>(context: &Snapshot, mut value: T) -> Snapshot {
+    #[inline]
+    pub(crate) fn add<T: Send + Sync + 'static>(context: Snapshot, mut value: T) -> LayerContext {
         if let Some(deadline) = (&mut value as &mut dyn Any).downcast_mut::<Deadline>() {
             if let Some(request) = context.get::<Self>() {
                 *deadline = request.clock.get_or_init(RequestClock::start).limit(*deadline);
             }
         }
-        context.with(value)
+        LayerContext::with(context, value)
     }
 
     pub(crate) fn expose<T: Send + Sync + 'static>(&self, value: Ref<T>) {
         let mut progress = self.progress();
-        if progress.innermost.is_some() {
+        if !progress.is_answered {
             let all = progress.exposed.clone().unwrap_or_default().with_shared(value);
             let _earlier = progress.exposed.replace(all);
             drop(progress);
         }
     }
 
-    /// What the access log should see, unless the request has been answered.
-    pub(crate) fn context_reached(&self) -> Option<Snapshot> {
+    #[inline(always)]
+    fn reach(&self, mut context: LayerContext) {
+        let mut progress = self.progress();
+        if !progress.is_answered {
+            mem::swap(&mut progress.innermost, &mut context);
+        }
+    }
+
+    /// What the access log should see. That is nothing once the request has been answered.
+    pub(crate) fn context_reached(&self) -> LayerContext {
         let progress = self.progress();
-        Some(under_exposed(progress.innermost.clone()?, progress.exposed.as_ref()))
+        under_exposed(progress.innermost.clone(), progress.exposed.as_ref())
+    }
+
+    /// Returns the innermost context, and the exposed values.
+    #[inline]
+    fn end(&self) -> (LayerContext, Option<Snapshot>) {
+        if let Some(clock) = self.clock.get() {
+            clock.stop();
+        }
+        let mut progress = self.progress();
+        progress.is_answered = true;
+        (mem::take(&mut progress.innermost), progress.exposed.take())
     }
 
     /// Gives the request up, unless the client must be told how a commit ended.
@@ -77,9 +98,10 @@ impl RequestState {
     }
 }
 
-fn under_exposed(context: Snapshot, exposed: Option<&Snapshot>) -> Snapshot {
+#[inline]
+fn under_exposed(context: LayerContext, exposed: Option<&Snapshot>) -> LayerContext {
     match exposed {
-        Some(exposed) => exposed.or(&context),
+        Some(exposed) => LayerContext::new(exposed.or(&context.snapshot())),
         None => context,
     }
 }
@@ -119,72 +141,61 @@ impl Drop for Committing {
 /// The context that a request has so far, in its extensions.
 #[derive(Clone)]
 struct Carried {
-    context: Snapshot,
+    context: LayerContext,
     request: Ref<RequestState>,
 }
 
 /// Where a layer finds the context to add to.
-pub(crate) enum SoFar {
+pub(crate) enum SoFar<'a> {
     /// The current one is this request's. It also has what middleware has added with `scope`.
     Current,
     /// The layer is called from another task, as beneath a `Buffer`.
-    Carried(Snapshot),
+    Carried(&'a LayerContext),
     /// The request has met no layer.
     Nothing,
 }
 
-impl SoFar {
-    pub(crate) fn of(request: &Extensions) -> Self {
+impl<'a> SoFar<'a> {
+    #[inline]
+    pub(crate) fn of(request: &'a Extensions) -> Self {
         let Some(carried) = request.get::<Carried>() else { return Self::Nothing };
-        match try_get::<RequestState>() {
-            Some(current) if ptr::eq(&*current, &*carried.request) => Self::Current,
-            _ => Self::Carried(carried.context.clone()),
+        let is_ours = |current: Ref<RequestState>| ptr::eq(&*current, &*carried.request);
+        match carried.context.is_current() || try_get().is_some_and(is_ours) {
+            true => Self::Current,
+            false => Self::Carried(&carried.context),
         }
     }
 }
 
 /// Leaves `context` in the request for the layers beneath, and for the access log.
-pub(crate) fn hand_on(request: &mut Extensions, context: &Snapshot) {
-    let reach = |state: &RequestState| {
-        let _outer =
-            state.progress().innermost.as_mut().map(|it| mem::replace(it, context.clone()));
-    };
-    if let Some(carried) = request.get_mut::<Carried>() {
-        carried.context = context.clone();
-        reach(&carried.request);
-    } else if let Some(state) = context.get::<RequestState>() {
-        reach(&state);
-        request.insert(Carried { context: context.clone(), request: state });
-    }
-}
-
-/// Held by a request's first layer. The request ends when this is dropped, if not before.
-pub(crate) struct Unanswered(Ref<RequestState>);
-
-impl Unanswered {
-    /// Starts a request, and returns its first context too.
-    pub(crate) fn start() -> (Self, Snapshot) {
-        let progress = Progress { innermost: Some(Snapshot::empty()), ..Progress::default() };
-        let state = RequestState { progress: Mutex::new(progress), clock: OnceLock::new() };
-        let context = Snapshot::empty().with(state);
-        (Self(context.get().expect("it has just been added")), context)
-    }
-
-    /// Ends the request, and returns what the access log should see.
-    pub(crate) fn answer(&self) -> Option<Snapshot> {
-        if let Some(clock) = self.0.clock.get() {
-            clock.stop();
+#[inline(always)]
+pub(crate) fn hand_on(request: &mut Extensions, context: &mut LayerContext) {
+    match request.get_mut::<Carried>() {
+        Some(carried) => {
+            carried.context = context.share();
+            carried.request.reach(context.share());
         }
-        let (innermost, exposed) = {
-            let mut progress = self.0.progress();
-            (progress.innermost.take(), progress.exposed.take())
-        };
-        Some(under_exposed(innermost?, exposed.as_ref()))
+        None => start_carrying(request, context),
     }
 }
 
-impl Drop for Unanswered {
-    fn drop(&mut self) {
-        self.answer();
+#[inline]
+fn start_carrying(request: &mut Extensions, context: &mut LayerContext) {
+    if let Some(state) = context.get_ref::<RequestState>() {
+        request.insert(Carried { context: context.share(), request: state });
     }
+}
+
+/// The context with which a request's first layer starts.
+#[inline]
+pub(crate) fn start() -> Snapshot {
+    Snapshot::empty().with(RequestState::default())
+}
+
+/// Ends the request whose first layer has the context `first`, and returns what the access log
+/// should see. That layer must call this, also if it is dropped, or the state would hold itself.
+#[inline]
+pub(crate) fn end(first: &mut LayerContext) -> LayerContext {
+    let (innermost, exposed) = first.get().map(RequestState::end).unwrap_or_default();
+    under_exposed(if innermost.is_empty() { first.share() } else { innermost }, exposed.as_ref())
 }

@@ -5,13 +5,14 @@ use std::fmt;
 use std::str::FromStr;
 
 use bytes::Bytes;
-use http::header::{Entry, HeaderMap, HeaderValue};
+use context_runtime::__private::LayerContext;
+use http::header::{Entry, HeaderMap, HeaderName, HeaderValue};
 use uuid::Uuid;
 
 use crate::ContextLayer;
 use crate::layer::Step;
-use crate::request::REQUEST_ID;
 
+pub(crate) const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 const MAX_BYTES: usize = 128;
 const VISIBLE: &str = "an id is visible ASCII";
 
@@ -54,6 +55,7 @@ impl RequestId {
     }
 
     /// Also rewrites the header, so that code which reads or forwards it never meets a refused id.
+    #[inline]
     pub(crate) fn assign(request: &mut HeaderMap) -> Self {
         match request.entry(REQUEST_ID) {
             Entry::Vacant(header) => Self(header.insert(Self::generate().0).clone()),
@@ -64,6 +66,12 @@ impl RequestId {
                 header.insert(id.to_header());
                 id
             }
+        }
+    }
+
+    pub(crate) fn echo(context: &LayerContext, response: &mut HeaderMap) {
+        if let Some(id) = context.get::<Self>() {
+            response.insert(REQUEST_ID, id.to_header());
         }
     }
 

@@ -1,22 +1,20 @@
 //! Runs one request: the builder first, then the inner service under the context it made.
 
-use std::fmt;
 use std::pin::Pin;
-use std::sync::Arc;
 use std::task::{Context, Poll, ready};
+use std::{fmt, mem};
 
-use context_runtime::__private::{current_values, run_under};
-use context_runtime::{Bound, Snapshot};
+use context_runtime::__private::{LayerContext, current_values, run_under};
 use http::request::Parts;
-use http::{HeaderValue, Request, Response};
+use http::{Request, Response};
 use pin_project_lite::pin_project;
 use tower_service::Service;
 
 use crate::builder::Building;
-use crate::inner::{Inner, Reserved, Shared};
+use crate::inner::{Inner, Reserved};
 use crate::layer::Step;
-use crate::request::{self, REQUEST_ID, SoFar, Unanswered};
-use crate::{ContextBody, ContextLayer, access_log};
+use crate::request::{self, SoFar};
+use crate::{ContextBody, ContextLayer, Rejection, access_log};
 
 /// A service wrapped in a [`ContextLayer`]. The service need not be `Clone`.
 ///
@@ -53,36 +51,37 @@ where
     fn call(&mut self, request: Request<B>) -> Self::Future {
         mark!(runs_layer::<Self::Future>);
         let (mut head, body) = request.into_parts();
-        let so_far = SoFar::of(&head.extensions);
-        let (unanswered, outer) = match &so_far {
-            SoFar::Current => (None, current_values()),
-            SoFar::Carried(context) => (None, context.clone()),
-            SoFar::Nothing => {
-                let (unanswered, context) = Unanswered::start();
-                (Some(unanswered), context)
-            }
+        let (outer, is_current, is_first) = match SoFar::of(&head.extensions) {
+            SoFar::Current => (current_values(), true, false),
+            SoFar::Carried(context) => (context.snapshot(), false, false),
+            SoFar::Nothing => (request::start(), false, true),
         };
-        let (context, echo) = match &self.layer.step {
-            Step::Now(build) if matches!(so_far, SoFar::Current) => {
-                (build(&mut head, &outer), None)
-            }
-            Step::Now(build) => (run_under(&outer, || build(&mut head, &outer)), None),
+        let (mut context, echoes_id) = match &self.layer.step {
+            Step::Now(build) if is_current => (build(&mut head, outer), false),
+            Step::Now(build) => (run_under(&outer, || build(&mut head, outer.clone())), false),
             Step::Later(start) => {
-                let building = outer.bind(start(head, outer.clone()));
-                let waiting = Some((self.inner.reserve(), body));
-                let state = State::Building { building, waiting };
-                return ContextFuture { state, unanswered, context: outer, echo: None };
+                let building = start(head, outer.clone());
+                let rest = Some((self.inner.reserve(), body));
+                let waiting = Some(Box::new(Waiting { building, built: None, rest }));
+                let context = LayerContext::new(outer);
+                return ContextFuture {
+                    future: None,
+                    waiting,
+                    context,
+                    is_first,
+                    echoes_id: false,
+                };
             }
-            Step::Inherit(inherited) => (outer.or(inherited), None),
+            Step::Inherit(inherited) => (LayerContext::new(outer.or(inherited)), false),
             #[cfg(feature = "request-id")]
             Step::RequestId => {
-                let id = crate::RequestId::assign(&mut head.headers);
-                let echo = id.to_header();
-                (outer.with(id), Some(echo))
+                (LayerContext::with(outer, crate::RequestId::assign(&mut head.headers)), true)
             }
         };
-        let state = State::call(self.inner.get(), head, body, &context);
-        ContextFuture { state, unanswered, context, echo }
+        request::hand_on(&mut head.extensions, &mut context);
+        let future =
+            Some(call_inner(self.inner.get(), Request::from_parts(head, body), &mut context));
+        ContextFuture { future, waiting: None, context, is_first, echoes_id }
     }
 }
 
@@ -106,33 +105,97 @@ pin_project! {
         S: Service<Request<B>>,
     {
         #[pin]
-        state: State<S, B, S::Future>,
-        // Only in a request's first layer.
-        unanswered: Option<Unanswered>,
-        context: Snapshot,
-        echo: Option<HeaderValue>,
+        future: Option<S::Future>,
+        // Boxed, so that a layer with no async builder has less to move.
+        waiting: Option<Box<Waiting<S, B>>>,
+        context: LayerContext,
+        // This is the request's first layer, and has yet to end the request.
+        is_first: bool,
+        echoes_id: bool,
+    }
+
+    impl<S, B> PinnedDrop for ContextFuture<S, B>
+    where
+        S: Service<Request<B>>,
+    {
+        #[inline]
+        fn drop(this: Pin<&mut Self>) {
+            if this.future.is_some() || this.waiting.is_some() || this.is_first {
+                this.cancel();
+            }
+        }
     }
 }
 
-pin_project! {
-    #[project = StateProjection]
-    enum State<S, B, F> {
-        Building { building: Bound<Building>, waiting: Option<(Reserved<S>, B)> },
-        Built { waiting: Option<(Arc<Shared<S>>, B, Box<Parts>)> },
-        Calling { #[pin] future: Bound<F> },
-    }
+/// A request that waits for an async builder, or for a service that it shares to be ready.
+struct Waiting<S, B> {
+    building: Building,
+    built: Option<Parts>,
+    rest: Option<(Reserved<S>, B)>,
 }
 
-impl<S: Service<Request<B>>, B> State<S, B, S::Future> {
-    fn call(inner: &mut S, mut head: Parts, body: B, context: &Snapshot) -> Self {
-        mark!(calls_inner);
-        request::hand_on(&mut head.extensions, context);
-        let future = run_under(context, || inner.call(Request::from_parts(head, body)));
-        Self::Calling { future: context.bind(future) }
-    }
+#[inline(always)]
+fn call_inner<S: Service<Request<B>>, B>(
+    inner: &mut S,
+    request: Request<B>,
+    context: &mut LayerContext,
+) -> S::Future {
+    mark!(calls_inner);
+    context.run(|| inner.call(request))
 }
 
 const ONCE: &str = "a future is not polled after it has completed";
+
+impl<S: Service<Request<B>>, B> ContextFuture<S, B> {
+    /// Runs an async builder, and then calls the inner service unless the builder has refused.
+    #[cold]
+    fn poll_builder(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<Option<Rejection>, S::Error>> {
+        let mut this = self.project();
+        let waiting = this.waiting.as_mut().expect(ONCE);
+        if waiting.built.is_none() {
+            let (mut head, context) =
+                match ready!(this.context.run(|| waiting.building.as_mut().poll(cx))) {
+                    Ok(built) => built,
+                    Err(rejection) => return Poll::Ready(Ok(Some(rejection))),
+                };
+            *this.context = context;
+            request::hand_on(&mut head.extensions, this.context);
+            waiting.built = Some(head);
+        }
+        let (inner, body) = waiting.rest.take().expect(ONCE);
+        let mut request = |body| Request::from_parts(waiting.built.take().expect(ONCE), body);
+        let future = match inner {
+            Reserved::Ready(mut inner) => call_inner(&mut inner, request(body), this.context),
+            Reserved::Shared(shared) => {
+                let mut inner = shared.lock();
+                if shared.poll_ready(&mut inner, cx)?.is_pending() {
+                    waiting.rest = Some((Reserved::Shared(shared.clone()), body));
+                    return Poll::Pending;
+                }
+                call_inner(&mut *inner, request(body), this.context)
+            }
+        };
+        this.future.set(Some(future));
+        *this.waiting = None;
+        Poll::Ready(Ok(None))
+    }
+
+    #[cold]
+    fn cancel(self: Pin<&mut Self>) {
+        mark!(resumes::<Self>);
+        let mut this = self.project();
+        this.context.run(|| {
+            this.future.set(None);
+            *this.waiting = None;
+        });
+        if *this.is_first {
+            drop(request::end(this.context));
+        }
+    }
+}
 
 impl<S, B, ResBody> Future for ContextFuture<S, B>
 where
@@ -140,48 +203,37 @@ where
 {
     type Output = Result<Response<ContextBody<ResBody>>, S::Error>;
 
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         mark!(resumes_layer::<Self>);
-        let mut this = self.project();
-        let mut response = loop {
-            match this.state.as_mut().project() {
-                StateProjection::Building { building, waiting } => {
-                    let built = ready!(Pin::new(building).poll(cx));
-                    let (inner, body) = waiting.take().expect(ONCE);
-                    let (head, context) = match built {
-                        Ok(built) => built,
-                        Err(rejection) => break rejection.into_answer(),
-                    };
-                    *this.context = context;
-                    this.state.set(match inner {
-                        Reserved::Ready(mut inner) => {
-                            State::call(&mut inner, head, body, this.context)
-                        }
-                        Reserved::Shared(inner) => {
-                            State::Built { waiting: Some((inner, body, Box::new(head))) }
-                        }
-                    });
+        if self.future.is_none() {
+            if let Some(rejection) = ready!(self.as_mut().poll_builder(cx))? {
+                let mut response = rejection.into_answer();
+                let this = self.project();
+                if mem::take(this.is_first) {
+                    access_log::attach(response.extensions_mut(), request::end(this.context));
                 }
-                StateProjection::Built { waiting } => {
-                    let shared = waiting.as_ref().expect(ONCE).0.clone();
-                    let mut inner = shared.lock();
-                    ready!(shared.poll_ready(&mut inner, cx))?;
-                    let (_, body, head) = waiting.take().expect(ONCE);
-                    this.state.set(State::call(&mut *inner, *head, body, this.context));
-                }
-                StateProjection::Calling { future } => {
-                    let response = ready!(future.poll(cx))?;
-                    break response.map(|body| ContextBody::new(body, this.context.clone()));
-                }
+                return Poll::Ready(Ok(response));
             }
-        };
-        if let Some(reached) = this.unanswered.take().and_then(|request| request.answer()) {
-            access_log::attach(response.extensions_mut(), reached);
         }
-        if let Some(id) = this.echo.take() {
-            response.headers_mut().insert(REQUEST_ID, id);
+        let mut this = self.project();
+        let mut polled = this.context.run(|| {
+            let polled = this.future.as_mut().as_pin_mut().expect(ONCE).poll(cx);
+            if polled.is_ready() {
+                this.future.set(None);
+            }
+            polled
+        });
+        if let (Poll::Ready(Ok(response)), true) = (&mut polled, *this.is_first | *this.echoes_id) {
+            #[cfg(feature = "request-id")]
+            if *this.echoes_id {
+                crate::RequestId::echo(this.context, response.headers_mut());
+            }
+            if mem::take(this.is_first) {
+                access_log::attach(response.extensions_mut(), request::end(this.context));
+            }
         }
-        Poll::Ready(Ok(response))
+        polled
+            .map_ok(|response| response.map(|body| ContextBody::new(body, mem::take(this.context))))
     }
 }
 

@@ -3,6 +3,7 @@
 mod expected;
 mod hint;
 pub mod in_step;
+mod layer;
 mod parameter;
 mod pool;
 mod probe;
@@ -17,6 +18,7 @@ pub use context_macros::{apply, bind_closure, declare_default_context, if_checke
 
 pub use self::expected::{Asked, Expected};
 pub use self::hint::{call_with, consume, unreachable, Never};
+pub use self::layer::LayerContext;
 pub use self::parameter::Parameter;
 pub use self::pool::Receiver;
 pub use self::probe::task;

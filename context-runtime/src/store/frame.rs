@@ -61,6 +61,12 @@ impl Frame {
         ManuallyDrop::new(self).0
     }
 
+    /// Whether this is the thread's frame itself, and not just an equal one.
+    #[inline]
+    pub(crate) fn is_current(&self) -> bool {
+        self.0 == this_thread().frame.get()
+    }
+
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_none()

@@ -118,6 +118,17 @@ impl Lease {
 }
 
 // There is no `DerefMut`: another frame would be taken for the owner of the spare counts.
+impl Lease {
+    /// A clone of the frame, which takes no atomic operation if there is a count to spare.
+    #[inline]
+    pub(crate) fn share(&mut self) -> Frame {
+        let Some(spare) = self.spare.checked_sub(1) else { return Frame::clone(&self.frame) };
+        self.spare = spare;
+        // SAFETY: the new frame takes over one of this lease's spare counts of the node.
+        unsafe { Frame::adopt(self.frame.node()) }
+    }
+}
+
 impl Deref for Lease {
     type Target = Frame;
 

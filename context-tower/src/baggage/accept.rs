@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use context_runtime::__private::LayerContext;
 use context_runtime::Snapshot;
 use http::request::Parts;
 use tower_layer::Layer;
@@ -138,7 +139,9 @@ impl<S> Layer<S> for AcceptLayer {
 
     fn layer(&self, inner: S) -> Self::Service {
         let this = self.clone();
-        ContextLayer::from_fn("baggage", move |request, outer| this.accept(request, outer))
-            .layer(inner)
+        ContextLayer::from_fn("baggage", move |request, outer| {
+            LayerContext::new(this.accept(request, &outer))
+        })
+        .layer(inner)
     }
 }

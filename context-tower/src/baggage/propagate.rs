@@ -170,7 +170,7 @@ impl PropagateLayer {
         }
         #[cfg(feature = "request-id")]
         if let Some(id) = try_get::<crate::RequestId>() {
-            headers.entry(crate::request::REQUEST_ID).or_insert(id.to_header());
+            headers.entry(crate::request_id::REQUEST_ID).or_insert(id.to_header());
         }
         outcome
     }

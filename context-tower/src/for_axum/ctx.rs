@@ -49,7 +49,7 @@ pub struct Ctx<T>(pub Ref<T>);
 impl<T: Send + Sync + 'static> Ctx<T> {
     fn find(request: &Parts) -> Option<Self> {
         match SoFar::of(&request.extensions) {
-            SoFar::Carried(context) => context.run(try_get).map(Self),
+            SoFar::Carried(context) => context.snapshot().run(try_get).map(Self),
             // Middleware such as a retry policy may have rebuilt the request without its extensions.
             SoFar::Current | SoFar::Nothing => try_get().map(Self),
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use axum_core::response::{IntoResponse, Response};
 use context_runtime::__private::{
-    AfterCommit, Committer, Settled, Supervisor, current_values, run_under,
+    AfterCommit, Committer, LayerContext, Settled, Supervisor, current_values, run_under,
 };
 use context_runtime::{Deadline, Gone, Owned, Snapshot, spawn};
 use http::{Extensions, StatusCode, request, response};
@@ -36,10 +36,10 @@ impl Ending {
     /// Returns `outer` with the value's handle, and leaves the ending in `request`.
     pub(super) fn install<T, C, F>(
         request: &mut request::Parts,
-        outer: &Snapshot,
+        outer: Snapshot,
         (committer, supervisor): (Committer<T>, Supervisor),
         conclude: C,
-    ) -> Snapshot
+    ) -> LayerContext
     where
         T: Send + 'static,
         C: FnOnce(Result<Settled<T>, Gone>, response::Parts, Option<Grpc>) -> F + Send + 'static,
@@ -60,11 +60,11 @@ impl Ending {
             let mut concluding = conclude(http::Response::new(()).into_parts().0);
             let handle = Owned::clone(&context.get::<Owned<T>>().expect("it has just been added"));
             _ = context_runtime::sync_scope(handle, || concluding.as_mut().poll(&mut cx));
-            return context;
+            return LayerContext::new(context);
         }
         let ending = Self { supervisor, conclude: Box::new(conclude) };
         request.extensions.insert(Passed(Arc::new(Mutex::new(Some(ending)))));
-        context
+        LayerContext::new(context)
     }
 
     pub(super) fn take_from(request: &mut Extensions) -> Option<Self> {

@@ -92,7 +92,7 @@ impl OwnLayer {
         E: IntoResponse,
     {
         mark!(makes_layer::<Owned<T>>);
-        let add = move |request: &mut request::Parts, outer: &Snapshot, value: T| {
+        let add = move |request: &mut request::Parts, outer: Snapshot, value: T| {
             Ending::install(request, outer, Committer::of(value), move |settled, head, grpc| {
                 conclude(finish, settled, head, grpc)
             })

@@ -4,7 +4,7 @@ use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use context_runtime::__private::current_values;
+use context_runtime::__private::{LayerContext, current_values};
 use http::{Request, Response};
 use pin_project_lite::pin_project;
 use tower_service::Service;
@@ -99,7 +99,10 @@ where
                 StateProjection::Done => panic!("{ONCE}"),
             }
         };
-        Poll::Ready(Ok(Response::from_parts(head, ContextBody::new(body, current_values()))))
+        Poll::Ready(Ok(Response::from_parts(
+            head,
+            ContextBody::new(body, LayerContext::new(current_values())),
+        )))
     }
 }
 
