@@ -41,6 +41,9 @@ impl Token {
 
 impl Drop for Token {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.cut_short();
+        }
         if let Some(life) = &self.0 {
             life.has_ended.store(true, SeqCst);
         }

@@ -306,6 +306,11 @@ async fn a_task_that_panicked_or_was_aborted_between_statements_commits_nothing(
         assert!(task.await.await.is_err());
     };
     assert_eq!(database.status_of(panics).await, 500);
+    let panics_with_a_clone = async || {
+        let fail = async { std::panic::resume_unwind(Box::new(())) };
+        assert!(start_transfer(Reach::ThroughClone, fail).await.await.is_err());
+    };
+    assert_eq!(database.status_of(panics_with_a_clone).await, 500);
     let aborts = async || {
         let task = start_transfer(Reach::Inherited, pending::<()>()).await;
         task.abort();
