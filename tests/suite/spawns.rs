@@ -213,3 +213,17 @@ fn a_closure_still_coerces_its_result_or_itself() {
     }
     assert_eq!((spawn_actor(|| Box::new(id())), spawn_pointer(|| id() + 1)), ("1".into(), 2));
 }
+
+#[tokio::test]
+#[entry_context(init = Request(1))]
+async fn a_spawned_future_may_start_with_a_struct_literal() {
+    struct Reaper {
+        extra: u64,
+    }
+    impl Reaper {
+        async fn run(self) -> Option<u64> {
+            Some(peek()? + self.extra)
+        }
+    }
+    assert_eq!(tokio::spawn(Reaper { extra: 1 }.run()).await.unwrap(), Some(2));
+}

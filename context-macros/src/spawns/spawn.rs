@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote_spanned;
-use syn::{Expr, ExprClosure};
+use syn::{AttrStyle, Expr, ExprAsync, ExprClosure};
 
 use super::closure::{caller, enter_and_drop, innermost, needs_its_signature};
 use crate::syntax::{
@@ -39,14 +39,14 @@ impl Spawn<'_> {
         let private = self.surroundings.private;
         let is_whole = matches!(argument, Expr::Closure(_));
         let work = innermost(argument);
-        let span = first_span(work);
         *work = match &mut *work {
-            Expr::Async(_) => Expr::Verbatim(generate_at!(span=> #private::bind_task(#work))),
+            Expr::Async(block) => bind_task(block, private),
             Expr::Closure(closure) if !self.is_job(closure) => return false,
             Expr::Closure(closure) => {
                 // An async block that the job returns is the task, as for `spawn_pinned`.
-                if let future @ Expr::Async(_) = innermost(&mut closure.body) {
-                    *future = Expr::Verbatim(generate_at!(span=> #private::bind_task(#future)));
+                let result = innermost(&mut closure.body);
+                if let Expr::Async(block) = result {
+                    *result = bind_task(block, private);
                 }
                 if is_whole && closure.inputs.is_empty() && !needs_its_signature(closure) {
                     self.probe(work)
@@ -79,7 +79,7 @@ impl Spawn<'_> {
             && callee_names(work).last().is_some_and(|it| function == it);
 
         let bound = if is_own_call || (is_tokios && name != "spawn_blocking") {
-            generate_at!(span=> match #work {
+            generate_at!(span=> match (#work) {
                 __task => #private::task(&__task).bind(__task, #private::identity)
             })
         } else {
@@ -99,7 +99,16 @@ impl Spawn<'_> {
     }
 }
 
-pub(super) fn can_be_work(argument: &Expr) -> bool {
+/// The block's attributes move outside, where an `allow` covers the wrapper too.
+fn bind_task(block: &mut ExprAsync, private: &TokenStream) -> Expr {
+    let attributes = std::mem::take(&mut block.attrs);
+    let (inner, outer): (Vec<_>, Vec<_>) =
+        attributes.into_iter().partition(|it| matches!(it.style, AttrStyle::Inner(_)));
+    block.attrs = inner;
+    Expr::Verbatim(generate_at!(block.async_token.span=> #(#outer)* #private::bind_task(#block)))
+}
+
+fn can_be_work(argument: &Expr) -> bool {
     use Expr::*;
     match argument {
         Array(_) | Binary(_) | Lit(_) | Range(_) | Repeat(_) | Tuple(_) => false,
