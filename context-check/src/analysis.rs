@@ -8,37 +8,79 @@ use cargo_metadata::Artifact;
 use rustc_hash::FxHashSet;
 
 use crate::build::Built;
-use crate::graph::{FunctionId, Graph, Libraries, Program};
-use crate::libraries::runtime;
+use crate::engine;
+use crate::findings::{Cause, Entry, Searched, Source};
+use crate::graph::{Graph, Libraries, Program};
+use crate::models::{Models, runtime};
 use crate::report::{Finding, UsersCode, findings};
-use crate::search::{self, Cause, Judge};
 
 #[derive(Debug, Default)]
 pub struct Analysis<'a> {
     /// Each with the first program that has it.
     pub findings: Vec<(&'a Artifact, Finding)>,
+    /// Each route, task, test and `main` that has or reads anything.
+    pub entries: Vec<Entry>,
     pub programs: usize,
+    /// By their names. Another program may yet reach them.
+    unreached: BTreeMap<String, (&'a Artifact, Finding)>,
+    visited: FxHashSet<String>,
+}
+
+/// Searches one program, and gives what was seen to `conclude`.
+pub fn search<R>(
+    program: &Program<'_>,
+    source: &dyn Source,
+    conclude: impl FnOnce(Searched<'_>) -> R,
+) -> Result<R> {
+    let roots = program.roots().unwrap_or_default();
+    let is_users = |name: crate::graph::Name<'_>| source.is_users(name);
+    let models = Models::new(program, &is_users);
+    let graph = Graph::build(program, &roots, &models)?;
+    let trace = engine::search(&graph, &models, &roots);
+    Ok(conclude(Searched { graph: &graph, models: &models, trace: &trace, source }))
 }
 
 impl<'a> Analysis<'a> {
     pub fn of(builds: &'a [Built], root: &Path) -> Result<Self> {
-        let (mut analysis, mut unreached) = (Self::default(), Unreached::new());
-        let has_programs = |built: &&Built| !built.programs.is_empty();
-        for built in builds.iter().filter(has_programs) {
-            analysis.add(built, root, &mut unreached)?;
+        let users_crates =
+            builds.iter().flat_map(|built| built.users_crates.iter().cloned()).collect();
+        let users_code = UsersCode::new(&users_crates, root);
+        let mut analysis = Self::default();
+        for built in builds.iter().filter(|built| !built.programs.is_empty()) {
+            analysis.add_build(built, &users_code)?;
         }
-        analysis.finish(unreached)
+        ensure!(
+            analysis.programs > 0,
+            "there is nothing to check: the selected targets have no `main` and no test\n\
+             A library is checked through the binaries, examples and tests that use it."
+        );
+        for (name, (artifact, mut finding)) in std::mem::take(&mut analysis.unreached) {
+            if !analysis.visited.contains(&name) {
+                finding.types.retain(|ty| !users_code.accepts(&finding.at, ty));
+                analysis
+                    .findings
+                    .extend((!finding.types.is_empty()).then_some((artifact, finding)));
+            }
+        }
+        let first =
+            builds.iter().flat_map(|built| &built.programs).map(|(artifact, _)| artifact).next();
+        analysis.findings.extend(first.into_iter().flat_map(|it| {
+            users_code.idle_comments().into_iter().map(move |finding| (it, finding))
+        }));
+        let mut seen = FxHashSet::default();
+        analysis.findings.retain(|(_, finding)| {
+            seen.insert((finding.cause, finding.place(), finding.types.clone()))
+        });
+        Ok(analysis)
     }
 
-    fn add(&mut self, built: &'a Built, root: &Path, unreached: &mut Unreached<'a>) -> Result<()> {
+    fn add_build(&mut self, built: &'a Built, users_code: &UsersCode<'_>) -> Result<()> {
         confirm_runtime(built)?;
         let mut modules = Vec::new();
         for library in &built.libraries {
             modules.extend(library.open()?);
         }
         let libraries = Libraries::link(&modules);
-        let users_code = UsersCode::new(&built.users_crates, root);
-
         for (artifact, ir) in &built.programs {
             let own = ir.open()?;
             let program = Program::link(&libraries, &own);
@@ -47,64 +89,55 @@ impl<'a> Analysis<'a> {
                 .roots()
                 .with_context(|| format!("`{name}` has no `main`: select the other targets"))?;
             self.programs += usize::from(!roots.is_empty());
-
-            let graph = Graph::build(&program, &roots, |name| users_code.is_users(name))?;
-            let searched = search::search(&graph, &roots, &users_code);
-            note_unreached(&graph, &searched.visited, &users_code, artifact, unreached);
-            let mut found = findings(&program, searched.faults);
-            if searched.gave_up {
-                found.extend(giving_up(&graph, &roots, &users_code));
-            }
-            self.findings.extend(found.into_iter().map(|finding| (artifact, finding)));
+            search(&program, users_code, |searched| {
+                self.add_program(artifact, searched, users_code)
+            })?;
         }
         Ok(())
     }
 
-    fn finish(mut self, unreached: Unreached<'a>) -> Result<Self> {
-        ensure!(
-            self.programs > 0,
-            "there is nothing to check: the selected targets have no `main` and no test\n\
-             A library is checked through the binaries, examples and tests that use it."
-        );
-        self.findings.extend(unreached.into_values().flatten());
-        let mut seen = FxHashSet::default();
-        self.findings.retain(|(_, finding)| {
-            seen.insert((finding.cause, finding.place(), finding.types.clone()))
-        });
-        Ok(self)
-    }
-}
-
-/// The reads that can run, by function and type. `None` once some program has reached one.
-type Unreached<'a> = BTreeMap<(String, String), Option<(&'a Artifact, Finding)>>;
-
-fn note_unreached<'a>(
-    graph: &Graph<'_>,
-    visited: &FxHashSet<FunctionId>,
-    judge: &dyn Judge,
-    artifact: &'a Artifact,
-    unreached: &mut Unreached<'a>,
-) {
-    let program = graph.program;
-    for (function, ty) in graph.reads.iter().filter(|(it, _)| judge.is_users(program.name(*it))) {
-        let key = (program.name(*function).short.to_owned(), ty.clone());
-        if visited.contains(function) {
-            unreached.insert(key, None);
-            continue;
+    fn add_program(
+        &mut self,
+        artifact: &'a Artifact,
+        searched: Searched<'_>,
+        users_code: &UsersCode<'_>,
+    ) {
+        let program = searched.graph.program;
+        let found = findings(program, searched.faults()).into_iter().chain(giving_up(searched));
+        self.findings.extend(found.map(|finding| (artifact, finding)));
+        self.entries.extend(searched.entries(&artifact.target.name));
+        for missed in searched.unreached() {
+            let Some(at) = program.location(missed.function) else { continue };
+            let finding = Finding::at(at, Cause::Unreached, missed.types);
+            self.unreached
+                .entry(program.name(missed.function).short.to_owned())
+                .or_insert((artifact, finding));
         }
-        unreached.entry(key).or_insert_with(|| {
-            let at = program.location(*function).filter(|at| !judge.accepts(at, ty))?;
-            Some((artifact, Finding::at(at, Cause::Unreached, [ty.clone()].into())))
-        });
+        let visits = searched.trace.live.iter().map(|visit| &searched.trace.visits[*visit]);
+        let mut seen = FxHashSet::default();
+        for visit in visits.filter(|it| it.library.is_none() && seen.insert(it.function)) {
+            self.visited.insert(program.name(visit.function).short.to_owned());
+            if let Some(start) = program.location(visit.function) {
+                let lines = visit
+                    .events
+                    .iter()
+                    .filter_map(|it| program.module(visit.function).location(it.location?));
+                users_code.note_searched(&start, lines);
+            }
+        }
     }
 }
 
 /// The warning that any of the program's reads may not have been checked.
-fn giving_up(graph: &Graph<'_>, roots: &[FunctionId], judge: &dyn Judge) -> Option<Finding> {
-    let root = roots.iter().find(|root| graph.matters(**root))?;
-    let at = graph.program.location(*root).unwrap_or_default();
-    let read = graph.reads.iter().map(|(_, ty)| ty.clone());
-    let types: BTreeSet<String> = read.filter(|ty| !judge.accepts(&at, ty)).collect();
+fn giving_up(searched: Searched<'_>) -> Option<Finding> {
+    searched.trace.gave_up?;
+    let root = searched.trace.visits[*searched.trace.roots.first()?].function;
+    let at = searched.graph.program.location(root).unwrap_or_default();
+    let types: BTreeSet<String> = searched
+        .required_types()
+        .into_iter()
+        .filter(|ty| !searched.source.accepts(&at, ty))
+        .collect();
     (!types.is_empty()).then(|| Finding::at(at, Cause::GaveUp, types))
 }
 

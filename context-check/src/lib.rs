@@ -14,13 +14,15 @@ mod canary;
 mod check;
 #[cfg(feature = "cli")]
 mod cli;
+mod domain;
+mod engine;
 mod files;
+mod findings;
 mod graph;
 mod ir;
-mod libraries;
+mod models;
 mod report;
 mod script;
-mod search;
 mod workspace;
 
 #[cfg(feature = "cli")]

@@ -4,7 +4,6 @@ mod intake;
 mod project;
 mod run;
 mod stand_in;
-mod versions;
 mod wrapper;
 
 pub use project::{Project, Toolchain, metadata, output_of};

@@ -8,12 +8,12 @@ use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Artifact, Message, TargetKind};
 use rustc_hash::FxHashSet;
 
+use super::intake;
 use super::project::{Project, cargo};
 use super::wrapper::Wrapper;
-use super::{intake, versions};
 use crate::files;
 use crate::ir::Store;
-use crate::libraries::runtime;
+use crate::models::runtime;
 
 /// What to build. Cargo turns on the features of dev-dependencies for all that it builds beside a
 /// test, so binaries and tests are separate selections.
@@ -104,7 +104,6 @@ impl Project {
 
         for artifact in artifacts {
             let Some(ir) = self.ir_of(&artifact) else { continue };
-            versions::confirm(&artifact)?;
             let name = artifact.target.name.replace('-', "_");
 
             if artifact.package_id.repr.starts_with("path+") && !runtime::is_ours(&name) {

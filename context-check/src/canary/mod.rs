@@ -7,13 +7,14 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 
+use crate::analysis;
 use crate::build::{Project, Wrapper, output_of};
 use crate::files;
-use crate::graph::{Graph, Libraries, Program};
+use crate::findings::Source;
+use crate::graph::{Libraries, Name, Program};
 use crate::ir::{Location, Store};
-use crate::libraries::{Name, runtime};
+use crate::models::runtime;
 use crate::report::findings;
-use crate::search::{self, Judge};
 
 const PROGRAM: &str = include_str!("program.rs");
 const FAULT: &str = "// fault";
@@ -21,7 +22,7 @@ const FAULT: &str = "// fault";
 #[derive(Debug)]
 struct OnlyTests;
 
-impl Judge for OnlyTests {
+impl Source for OnlyTests {
     fn is_users(&self, function: Name<'_>) -> bool {
         function.short.starts_with("context_runtime::tests::")
     }
@@ -78,12 +79,6 @@ fn lines_with_faults(ir: &Store) -> Result<BTreeSet<usize>> {
     ir.update(|| Ok(()))?;
     let (modules, libraries) = (ir.open()?, Libraries::default());
     let program = Program::link(&libraries, &modules);
-    let roots = program.roots().unwrap_or_default();
-    let faults = search::search(
-        &Graph::build(&program, &roots, |name| OnlyTests.is_users(name))?,
-        &roots,
-        &OnlyTests,
-    )
-    .faults;
+    let faults = analysis::search(&program, &OnlyTests, |searched| searched.faults())?;
     Ok(findings(&program, faults).iter().map(|finding| finding.at.line).collect())
 }

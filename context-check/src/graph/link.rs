@@ -5,10 +5,33 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Function, Location, Module, Reference, Symbol, names};
-use crate::libraries::{Mark, Name};
+
+/// A function, as a library's model recognises it.
+#[derive(Clone, Copy, Debug)]
+pub struct Name<'a> {
+    /// Without generic arguments.
+    pub short: &'a str,
+    pub defining_crate: &'a str,
+}
+
+impl<'a> Name<'a> {
+    /// The type that it is a method of, with no `&` before it.
+    pub fn self_type(self) -> Option<&'a str> {
+        let rest = self.short.strip_prefix('<')?.trim_start_matches('&').trim_start_matches("mut ");
+        rest.split([' ', '>']).next()
+    }
+
+    /// The last part of its path.
+    pub fn last(self) -> &'a str {
+        self.short.rsplit("::").next().unwrap_or_default()
+    }
+}
 
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct FunctionId(pub u32);
+
+/// A vtable starts with the destructor, the size and the alignment.
+const FIRST_METHOD: u32 = 24;
 
 /// What a pointer to code points to.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
@@ -31,6 +54,17 @@ impl Pointee {
         self.functions().find(|(slot, _)| *slot == Some(0)).map(|(_, function)| function)
     }
 
+    /// Whether this is a vtable whose method at `slot` is precompiled, and so is not listed.
+    pub fn is_precompiled_at(&self, slot: u32) -> bool {
+        let mut slots = self.functions().filter_map(|(slot, _)| slot);
+        slot >= FIRST_METHOD && slots.find(|other| *other >= slot).is_some_and(|next| next > slot)
+    }
+
+    pub fn has_precompiled_method(&self) -> bool {
+        let last = self.functions().filter_map(|(slot, _)| slot).max().unwrap_or(0);
+        (FIRST_METHOD..last).step_by(8).any(|slot| self.is_precompiled_at(slot))
+    }
+
     /// Each function but the destructor.
     pub fn methods(&self) -> impl Iterator<Item = FunctionId> {
         self.functions().filter(|(slot, _)| *slot != Some(0)).map(|(_, function)| function)
@@ -43,8 +77,6 @@ pub struct Libraries<'a> {
     first: u32,
     functions: Vec<(&'a Module, &'a Function)>,
     ids: FxHashMap<Symbol, FunctionId>,
-    /// The empty functions that are the runtime's marks.
-    marks: FxHashMap<Symbol, Mark>,
     statics: FxHashMap<Symbol, &'a [Reference]>,
 }
 
@@ -57,11 +89,7 @@ impl<'a> Libraries<'a> {
     }
 
     fn add(&mut self, module: &'a Module) {
-        let marks: Vec<Option<Mark>> =
-            module.summary.texts.iter().map(|name| Mark::named(name)).collect();
         for function in &module.summary.functions {
-            self.marks
-                .extend(marks[function.short_name as usize].map(|mark| (function.symbol, mark)));
             self.ids.entry(function.symbol).or_insert_with(|| {
                 self.functions.push((module, function));
                 FunctionId(self.first + self.functions.len() as u32 - 1)
@@ -85,6 +113,10 @@ impl<'a> Program<'a> {
         let mut own = Libraries { first: libraries.functions.len() as u32, ..Libraries::default() };
         modules.iter().for_each(|module| own.add(module));
         Self { libraries, own, is_test: modules.iter().any(|module| module.summary.is_test) }
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.is_test
     }
 
     pub fn function_count(&self) -> usize {
@@ -134,7 +166,12 @@ impl<'a> Program<'a> {
                 .flat_map(|it| it.functions().collect::<Vec<_>>())
                 .map(|(_, id)| id)
         };
-        let main = taken(*self.own.ids.get(&Symbol::of("main"))?).next()?;
+        let start = *self.own.ids.get(&Symbol::of("main"))?;
+        // With `#![no_main]`, the user has written the function that the compiler would.
+        if !self.calls(start).any(|callee| self.name(callee).short == "std::rt::lang_start") {
+            return Some(vec![start]);
+        }
+        let main = taken(start).next()?;
         Some(if self.is_test { taken(main).collect() } else { vec![main] })
     }
 
@@ -142,16 +179,17 @@ impl<'a> Program<'a> {
         self.function(id).calls.iter().filter_map(|symbol| self.find(*symbol))
     }
 
-    /// With the empty function that is the mark.
-    pub fn mark_in(&self, id: FunctionId) -> Option<(Mark, FunctionId)> {
-        self.function(id).calls.iter().find_map(|symbol| {
-            let mark = self.own.marks.get(symbol).or_else(|| self.libraries.marks.get(symbol))?;
-            Some((*mark, self.find(*symbol)?))
-        })
+    pub fn is_static(&self, symbol: Symbol) -> bool {
+        self.own.statics.contains_key(&symbol) || self.libraries.statics.contains_key(&symbol)
     }
 
-    pub fn has_mark(&self, id: FunctionId, wanted: Mark) -> bool {
-        self.mark_in(id).is_some_and(|(mark, _)| mark == wanted)
+    /// Whether it has generic arguments. Only then can a library's function know the user's types.
+    pub fn is_generic(&self, id: FunctionId) -> bool {
+        let (full, name) = (&self.function(id).name, self.name(id));
+        // A blanket impl has its argument as its `Self`.
+        let is_for_other_type = name.defining_crate.is_empty()
+            || name.self_type().is_some_and(|ty| !ty.starts_with(name.defining_crate));
+        is_for_other_type || full.end - full.start != name.short.len() as u64
     }
 
     /// The code that `id` takes the address of.

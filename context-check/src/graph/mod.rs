@@ -1,9 +1,7 @@
-//! Links the crates of one program, and finds the functions that the search must look into.
+//! Links the crates of one program, and finds the functions that can lead to a read.
 
 mod link;
-mod meaning;
 mod relevance;
 
-pub use link::{FunctionId, Libraries, Pointee, Program};
-pub use meaning::{Marked, Meaning};
-pub use relevance::Graph;
+pub use link::{FunctionId, Libraries, Name, Pointee, Program};
+pub use relevance::{Graph, Hints, Shape, Weight};

@@ -1,54 +1,78 @@
 //! Which functions can run, and which of those matter.
 //!
 //! A function matters if it can lead to a read, or makes something that decides a read's context.
-//! The search opens only those, which are a few in a hundred.
+//! That is worked out from the summaries alone, with each indirect call leading to every function
+//! of its type. The search opens a library's other functions only to follow a value through them.
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::link::{FunctionId, Pointee, Program};
-use super::meaning::{Marked, Meaning};
-use crate::ir::{DROP, DROP_OF_CLOSURE, TypeKey, names};
-use crate::libraries::{Mark, Name, Role, runtime, standard};
+use crate::ir::{DROP, DROP_OF_CLOSURE, TypeKey};
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-enum Weight {
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub enum Weight {
+    #[default]
     None,
     /// It may drop a `dyn` value, and the destructor of some such value reads.
     Disposes,
-    /// It makes a capture. Most annotated functions do, and the result is used by their callers,
-    /// so this is not reason enough to follow every indirect call that may lead here.
+    /// It makes something that its callers use. That is not reason enough to follow every indirect
+    /// call that may lead here.
     ToCallers,
     ToAll,
     /// It leads by direct calls to a read, or to one of the user's destructors that matters. A
-    /// destructor is followed through a `dyn` only then,
-    /// since they all have one type, and nearly every function may call one.
+    /// destructor is followed through a `dyn` only then, since they all have one type, and nearly
+    /// every function may call one.
     Reads,
+}
+
+/// What a library's model says about one function.
+#[derive(Clone, Debug, Default)]
+pub struct Shape {
+    pub weight: Weight,
+    /// The weight that it gives each of the user's functions that calls it.
+    pub weight_in_users_code: Weight,
+    /// The functions that the model calls.
+    pub targets: Vec<FunctionId>,
+    /// Whether the calls in its own body don't count.
+    pub hides_body: bool,
+    /// Whether a pointer to it is kept from the indirect calls of its type.
+    pub is_called_apart: bool,
+}
+
+/// What the graph needs to be told about libraries.
+pub trait Hints {
+    /// # Errors
+    ///
+    /// If the function has a model that does not fit this version of its library.
+    fn shape(&self, function: FunctionId) -> Result<Shape>;
+
+    /// Whether code that we can't see calls `pointee` as soon as `taker` has made it.
+    fn is_called_at_once(&self, taker: FunctionId, pointee: &Pointee) -> bool;
+
+    fn is_users(&self, function: FunctionId) -> bool;
 }
 
 #[derive(Debug)]
 pub struct Graph<'a> {
     pub program: &'a Program<'a>,
-    pub meanings: FxHashMap<FunctionId, Meaning>,
-    /// Each function that reads, with the type.
-    pub reads: Vec<(FunctionId, String)>,
-    pub value_destructors: Vec<FunctionId>,
-    /// The functions that take a capture for a closure, by their full names.
-    capturers: FxHashMap<String, FunctionId>,
-    defaults: FxHashSet<String>,
+    /// The functions that can run.
+    pub live: Vec<FunctionId>,
+    callers: FxHashMap<FunctionId, Vec<FunctionId>>,
     weights: Vec<Weight>,
     /// The types of the indirect calls that may lead to a function that matters.
     followed_keys: FxHashSet<TypeKey>,
 }
 
-/// The edges between the functions that can run, from callee to caller.
+/// The indirect calls between the functions that can run.
 #[derive(Default)]
-struct Edges {
-    callers: FxHashMap<FunctionId, Vec<FunctionId>>,
+struct Indirect {
     call_sites: FxHashMap<TypeKey, Vec<FunctionId>>,
     /// The functions whose address is taken, by type, and those that take each.
     addressed: FxHashMap<TypeKey, Vec<FunctionId>>,
     takers: FxHashMap<FunctionId, Vec<FunctionId>>,
+    /// Those that make a `dyn` value with a precompiled method, by the type of its last method.
+    partly_precompiled: FxHashMap<TypeKey, Vec<FunctionId>>,
 }
 
 fn listed<'a, K: Eq + std::hash::Hash>(
@@ -62,21 +86,17 @@ impl<'a> Graph<'a> {
     pub fn build(
         program: &'a Program<'a>,
         roots: &[FunctionId],
-        is_users: impl Fn(Name) -> bool,
+        hints: &dyn Hints,
     ) -> Result<Self> {
         let mut graph = Self {
             program,
-            meanings: FxHashMap::default(),
-            reads: Vec::new(),
-            value_destructors: Vec::new(),
-            capturers: FxHashMap::default(),
-            defaults: FxHashSet::default(),
+            live: Vec::new(),
+            callers: FxHashMap::default(),
             weights: vec![Weight::None; program.function_count()],
             followed_keys: FxHashSet::default(),
         };
-        let edges = graph.explore(roots)?;
-        graph.index(&edges);
-        graph.weigh(&edges, is_users);
+        let indirect = graph.explore(roots, hints)?;
+        graph.weigh(&indirect, hints)?;
         Ok(graph)
     }
 
@@ -84,13 +104,18 @@ impl<'a> Graph<'a> {
         self.weights[id.0 as usize] > Weight::Disposes
     }
 
-    pub fn count_of_those_that_matter(&self) -> usize {
-        self.weights.iter().filter(|weight| **weight > Weight::Disposes).count()
-    }
-
     /// Whether it would matter if it were given a value whose destructor does.
     pub fn disposes(&self, id: FunctionId) -> bool {
         self.weights[id.0 as usize] == Weight::Disposes
+    }
+
+    /// Whether it leads to a required read by direct calls alone.
+    pub fn surely_reads(&self, id: FunctionId) -> bool {
+        self.weights[id.0 as usize] == Weight::Reads
+    }
+
+    pub fn callers(&self, id: FunctionId) -> impl Iterator<Item = FunctionId> {
+        listed(&self.callers, id)
     }
 
     pub fn follows_calls(&self, key: TypeKey) -> bool {
@@ -100,71 +125,20 @@ impl<'a> Graph<'a> {
     /// Whether a pointer to this function is worth following. All destructors have one type.
     pub fn follows(&self, id: FunctionId) -> bool {
         if self.is_destructor(id) {
-            return self.weights[id.0 as usize] == Weight::Reads;
+            return self.surely_reads(id);
         }
         self.follows_calls(self.program.function(id).type_key)
     }
 
-    fn is_destructor(&self, id: FunctionId) -> bool {
+    pub fn is_destructor(&self, id: FunctionId) -> bool {
         [DROP, DROP_OF_CLOSURE].contains(&self.program.name(id).short)
     }
 
-    pub fn installs(&self, id: FunctionId, ty: &str) -> bool {
-        let mut meanings = self.program.calls(id).filter_map(|callee| self.meanings.get(&callee));
-        meanings.any(|it| matches!(it, Meaning::Marked(Marked { mark: Mark::Installs, types, .. }) if types[0] == ty))
-    }
-
-    pub fn sets_default(&self, ty: &str) -> bool {
-        self.defaults.contains(ty)
-    }
-
-    /// The functions that take captures and that `closure` is written in, innermost first. A macro
-    /// may have pasted its body into the function itself.
-    pub fn capturers_around(&self, closure: FunctionId) -> Vec<FunctionId> {
-        let name = self.program.full_name(closure);
-        let around = std::iter::successors(Some(name.as_str()), |name| names::parent(name));
-        around.filter_map(|name| self.capturers.get(name).copied()).collect()
-    }
-
-    /// Whether code that we can't see calls `pointee` as soon as `taker` has made it.
-    pub fn is_called_at_once(&self, taker: FunctionId, pointee: &Pointee) -> bool {
-        let is_standard = standard::is_standard(self.program.name(taker).defining_crate);
-        let mut methods = pointee.methods().map(|id| self.program.name(id)).peekable();
-        match pointee {
-            Pointee::Function(_) => is_standard,
-            Pointee::Vtable(_) => {
-                methods.peek().is_some()
-                    && methods.all(|name| {
-                        standard::is_formatting(name)
-                            || (is_standard && standard::is_closure_call(name))
-                    })
-                    && (is_standard || !self.is_boxed_by(taker, pointee))
-            }
-        }
-    }
-
-    /// Whether `taker` puts a value of the vtable's type on the heap, to be used at any later time.
-    fn is_boxed_by(&self, taker: FunctionId, vtable: &Pointee) -> bool {
-        let program = self.program;
-        program.calls(taker).filter(|callee| standard::is_boxing(program.name(*callee))).any(
-            |boxer| {
-                let method = vtable
-                    .methods()
-                    .next()
-                    .map(|method| program.full_name(method))
-                    .unwrap_or_default();
-                let ty = method.strip_prefix('<').and_then(|rest| rest.rsplit_once(" as "));
-                ty.is_some_and(|(ty, _)| {
-                    program.full_name(boxer).ends_with(&format!("<{ty}>>::new"))
-                })
-            },
-        )
-    }
-
     /// A function behind a pointer can run once some call that can run has its type.
-    fn explore(&mut self, roots: &[FunctionId]) -> Result<Edges> {
+    fn explore(&mut self, roots: &[FunctionId], hints: &dyn Hints) -> Result<Indirect> {
         let program = self.program;
-        let (mut edges, mut is_live) = (Edges::default(), vec![false; program.function_count()]);
+        let mut indirect = Indirect::default();
+        let mut is_live = vec![false; program.function_count()];
         let mut pending = roots.to_vec();
         while let Some(id) = pending.pop() {
             // An async block's destructor covers every state, and so the locals that its body has
@@ -174,158 +148,108 @@ impl<'a> Graph<'a> {
             {
                 continue;
             }
-            let meaning = Meaning::of(program, id)?;
-            let callees = match &meaning {
-                // Not the task's vtable, or each `block_on` would seem to run every task.
-                Some(Meaning::Known(Role::Spawns { .. }, targets)) => targets.clone(),
-                Some(Meaning::Known(Role::Wakes, _)) => Vec::new(),
-                Some(Meaning::Known(_, targets)) => {
-                    [self.explore_body(id, &mut edges, &mut pending), targets.clone()].concat()
-                }
-                _ => self.explore_body(id, &mut edges, &mut pending),
-            };
-            self.meanings.extend(meaning.map(|meaning| (id, meaning)));
+            self.live.push(id);
+            let Shape { targets: mut callees, hides_body, .. } = hints.shape(id)?;
+            if !hides_body {
+                callees.extend(self.explore_body(id, hints, &mut indirect, &mut pending)?);
+            }
             for callee in callees {
-                edges.callers.entry(callee).or_default().push(id);
+                self.callers.entry(callee).or_default().push(id);
                 pending.push(callee);
             }
         }
-        Ok(edges)
+        Ok(indirect)
     }
 
     /// Notes the indirect calls and the addresses that are taken, and returns the callees.
     fn explore_body(
         &self,
         id: FunctionId,
-        edges: &mut Edges,
+        hints: &dyn Hints,
+        indirect: &mut Indirect,
         pending: &mut Vec<FunctionId>,
-    ) -> Vec<FunctionId> {
+    ) -> Result<Vec<FunctionId>> {
         let mut callees: Vec<FunctionId> = self.program.calls(id).collect();
         for key in &self.program.function(id).indirect_calls {
-            let sites = edges.call_sites.entry(*key).or_default();
+            let sites = indirect.call_sites.entry(*key).or_default();
             if sites.is_empty() {
-                pending.extend(listed(&edges.addressed, *key));
+                pending.extend(listed(&indirect.addressed, *key));
             }
             sites.push(id);
         }
         for pointee in self.program.mentions(id) {
-            if self.is_called_at_once(id, &pointee) {
+            if hints.is_called_at_once(id, &pointee) {
                 callees.extend(pointee.methods());
                 continue;
             }
-            // Or each scope's end would seem to drop every kind of value.
             if let Pointee::Function(function) = pointee
-                && self.program.has_mark(function, Mark::FreesValue)
+                && hints.shape(function)?.is_called_apart
             {
                 pending.push(function);
                 continue;
             }
+            if let (true, Some(last)) = (pointee.has_precompiled_method(), pointee.methods().last())
+            {
+                let key = self.program.function(last).type_key;
+                indirect.partly_precompiled.entry(key).or_default().push(id);
+            }
             for (_, function) in pointee.functions() {
-                let (key, takers) = (
-                    self.program.function(function).type_key,
-                    edges.takers.entry(function).or_default(),
-                );
+                let key = self.program.function(function).type_key;
+                let takers = indirect.takers.entry(function).or_default();
                 if takers.is_empty() {
-                    edges.addressed.entry(key).or_default().push(function);
-                    pending.extend(edges.call_sites.contains_key(&key).then_some(function));
+                    indirect.addressed.entry(key).or_default().push(function);
+                    pending.extend(indirect.call_sites.contains_key(&key).then_some(function));
                 }
                 takers.push(id);
             }
         }
-        callees
+        Ok(callees)
     }
 
-    fn index(&mut self, edges: &Edges) {
-        for (id, meaning) in &self.meanings {
-            let Meaning::Marked(Marked { mark, types, .. }) = meaning else { continue };
-            let callers = listed(&edges.callers, *id);
-            match mark {
-                Mark::Reads => self.reads.extend(callers.map(|caller| (caller, types[0].clone()))),
-                Mark::Captures => self
-                    .capturers
-                    .extend(callers.map(|caller| (self.program.full_name(caller), caller))),
-                Mark::FreesValue => self.value_destructors.push(*id),
-                Mark::SetsDefault => self.defaults.extend(types.clone()),
-                _ => {}
-            }
-        }
-    }
-
-    fn weigh(&mut self, edges: &Edges, is_users: impl Fn(Name) -> bool) {
+    fn weigh(&mut self, indirect: &Indirect, hints: &dyn Hints) -> Result<()> {
         let program = self.program;
         let mut pending = Vec::new();
-        for (id, meaning) in &self.meanings {
-            pending.push((*id, weight_of(meaning)));
-            if let Meaning::Marked(Marked { mark: Mark::Snapshot(_), .. }) = meaning {
-                let callers = listed(&edges.callers, *id)
-                    .filter(|caller| !runtime::is_ours(program.name(*caller).defining_crate));
-                pending.extend(callers.map(|caller| (caller, Weight::ToAll)));
+        for id in &self.live {
+            let shape = hints.shape(*id)?;
+            pending.push((*id, shape.weight));
+            if shape.weight_in_users_code > Weight::None {
+                let callers = self.callers(*id).filter(|caller| hints.is_users(*caller));
+                pending.extend(callers.map(|caller| (caller, shape.weight_in_users_code)));
             }
         }
         while let Some((id, mut weight)) = pending.pop() {
-            if weight == Weight::ToAll
-                && standard::is_drop(program.name(id))
-                && is_users(program.name(id))
-            {
+            let is_drop = || program.name(id).short.ends_with(" as core::ops::drop::Drop>::drop");
+            if weight == Weight::ToAll && is_drop() && hints.is_users(id) {
                 weight = Weight::Reads;
             }
             if self.weights[id.0 as usize] >= weight {
                 continue;
             }
             self.weights[id.0 as usize] = weight;
-            pending.extend(listed(&edges.callers, id).map(|caller| (caller, weight)));
+            pending.extend(self.callers(id).map(|caller| (caller, weight)));
             let is_destructor = self.is_destructor(id);
             let enough = if is_destructor { Weight::Reads } else { Weight::ToAll };
-            if weight < enough || !edges.takers.contains_key(&id) {
+            if weight < enough || !indirect.takers.contains_key(&id) {
                 continue;
             }
-            pending.extend(listed(&edges.takers, id).map(|taker| (taker, Weight::ToAll)));
+            pending.extend(listed(&indirect.takers, id).map(|taker| (taker, Weight::ToAll)));
             let key = program.function(id).type_key;
             if self.followed_keys.insert(key) {
                 let weight = if is_destructor { Weight::Disposes } else { Weight::ToAll };
-                pending.extend(listed(&edges.call_sites, key).map(|site| (site, weight)));
+                pending.extend(listed(&indirect.call_sites, key).map(|site| (site, weight)));
                 // Other code of that type matters too, as proof that a call leads elsewhere.
-                let others = listed(&edges.addressed, key).filter(|_| !is_destructor);
-                pending.extend(
-                    others
-                        .flat_map(|other| listed(&edges.takers, other))
-                        .map(|taker| (taker, Weight::ToCallers)),
-                );
+                let others = listed(&indirect.addressed, key).filter(|_| !is_destructor);
+                let takers = others.flat_map(|other| listed(&indirect.takers, other));
+                // A precompiled method has no type that we know, but its vtable's others have.
+                let vtables =
+                    listed(&indirect.takers, id).flat_map(|taker| program.mentions(taker));
+                let own = vtables.filter(|it| it.methods().any(|method| method == id));
+                let keys =
+                    own.filter_map(|it| Some(program.function(it.methods().last()?).type_key));
+                let alike = keys.flat_map(|key| listed(&indirect.partly_precompiled, key));
+                pending.extend(takers.chain(alike).map(|taker| (taker, Weight::ToCallers)));
             }
         }
-    }
-}
-
-fn weight_of(meaning: &Meaning) -> Weight {
-    match meaning {
-        Meaning::Marked(marked) => match marked.mark {
-            Mark::Reads => Weight::Reads,
-            Mark::SetsDefault
-            | Mark::WrapsMessage
-            | Mark::NarrowsMessage
-            | Mark::RemovesFromMessage
-            | Mark::AddsToCodec
-            | Mark::MayAddToCodec
-            | Mark::DecodesSnapshot
-            | Mark::MakesLayer(_) => Weight::ToAll,
-            Mark::Probes
-            | Mark::Captures
-            | Mark::HandsOver
-            | Mark::Wraps
-            | Mark::WrapsAdding
-            | Mark::WrapsWithCapture
-            | Mark::WrapsReturned
-            | Mark::WrapsExactly
-            | Mark::WrapsPinned
-            | Mark::WrapsBody
-            | Mark::WrapsWithSnapshot => Weight::ToCallers,
-            _ => Weight::None,
-        },
-        Meaning::Known(Role::Dispatches | Role::Serves(_) | Role::LayersRoutes { .. }, _) => {
-            Weight::ToAll
-        }
-        Meaning::Known(Role::MayAddRoute { .. }, targets) if !targets.is_empty() => Weight::ToAll,
-        Meaning::Known(Role::StacksLayers, _) => Weight::ToCallers,
-        Meaning::Known(..) => Weight::None,
+        Ok(())
     }
 }

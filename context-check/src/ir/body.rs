@@ -1,30 +1,22 @@
 //! A function's instructions, reduced to how values move between calls.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::summary::{Symbol, TypeKey};
+
+/// Stands for a number of bytes that is not known.
+pub const UNBOUNDED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operand {
     /// A number, or anything else that leads to no code.
     Plain,
     Register(u32),
-    /// A pointer into a local variable, or into what a parameter points to.
+    /// A pointer into a local variable. Its `size` is known only if it points to the whole.
     Address {
         variable: u32,
         offset: u32,
+        size: u32,
     },
     Global(Symbol),
-}
-
-impl Operand {
-    /// Its register, or the variable that it points into.
-    pub fn number(self) -> Option<u32> {
-        match self {
-            Self::Register(number) | Self::Address { variable: number, .. } => Some(number),
-            Self::Plain | Self::Global(_) => None,
-        }
-    }
 }
 
 #[derive(Debug)]
@@ -55,7 +47,13 @@ pub enum Operation {
         to: Operand,
         size: u32,
     },
-    /// `returns_into` is where a large result is written, with its size.
+    /// Moves a pointer `by` some bytes, or to an element that is not known, of `size` bytes.
+    Offset {
+        base: Operand,
+        by: Option<u32>,
+        size: u32,
+    },
+    /// `returns_into` is where a large result or a pair is written, with its size.
     Call {
         callee: Callee,
         arguments: Vec<Operand>,
@@ -70,6 +68,7 @@ pub enum Operation {
     /// The result has what the operands have. `negates` is for a logical not.
     Combine {
         operands: Vec<Operand>,
+        is_arithmetic: bool,
         negates: bool,
     },
 }
@@ -106,15 +105,12 @@ pub struct Body {
     pub blocks: Vec<Block>,
     /// The blocks that can run, each before those that it leads to, loops aside.
     pub order: Vec<usize>,
-    pub parameters: Vec<Operand>,
-    /// The variable that a large result is written to.
+    /// The register of each.
+    pub parameters: Vec<u32>,
+    /// The variable that a large result or a pair is written to.
     pub result: Option<u32>,
-    /// Registers and variables are numbered together.
-    pub numbers: usize,
-    /// For an async block, its state's fields. They start out with what the block captured.
-    pub state_fields: Option<FxHashSet<u32>>,
-    /// For a register or variable that may hold a pointer into another, that other.
-    pub owners: FxHashMap<u32, Operand>,
-    /// The sizes of the variables on the stack.
-    pub sizes: FxHashMap<u32, u32>,
+    pub registers: u32,
+    pub variables: u32,
+    /// For an async block, how many bytes at the start of its state hold what it captured.
+    pub captured_bytes: Option<u32>,
 }

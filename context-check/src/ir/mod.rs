@@ -4,6 +4,7 @@
 //! full name and its source locations are read from the IR only when the search asks for them.
 
 mod body;
+mod flow;
 mod locations;
 mod module;
 pub mod names;
@@ -14,7 +15,7 @@ mod store;
 mod summary;
 mod text;
 
-pub use body::{Body, Callee, Exit, Instruction, Operand, Operation};
+pub use body::{Body, Callee, Exit, Instruction, Operand, Operation, UNBOUNDED};
 pub use locations::{Location, download_folders, is_in_dependency};
 pub use module::Module;
 pub use scan::{CLOSURE, DROP, DROP_OF_CLOSURE};

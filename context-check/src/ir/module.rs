@@ -52,6 +52,16 @@ impl Module {
         Ok(Self { path: ir.to_owned(), packing, summary, constants, locations: OnceCell::new() })
     }
 
+    /// One whose IR is in a temporary file.
+    #[cfg(test)]
+    pub fn from_text(text: &str) -> Self {
+        let name = format!("context-check-{}-{:x?}.ll", std::process::id(), Symbol::of(text));
+        let path = std::env::temp_dir().join(name);
+        std::fs::write(&path, text).unwrap();
+        let summary = Summary::of(text);
+        Self { path, summary, constants: FxHashMap::default(), locations: OnceCell::new() }
+    }
+
     pub fn constant(&self, symbol: Symbol) -> Option<&[Reference]> {
         self.constants.get(&symbol).map(|index| &self.summary.constants[*index].references[..])
     }

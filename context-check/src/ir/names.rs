@@ -95,6 +95,25 @@ pub fn without_modules(name: &str) -> String {
     short
 }
 
+/// The function that a closure or an async block is written in, at any depth.
+pub fn without_closures(name: &str) -> &str {
+    // A closure in the type of an impl, as in `<f::{closure#0} as Trait>::g`, is not the function's.
+    let method = name.rfind('>').unwrap_or(0);
+    name[method..].find("::{").map_or(name, |end| &name[..method + end])
+}
+
+/// As a report shows it: `<app::Pg as app::Repo>::find::{closure#0}` becomes `Pg::find`.
+pub fn of_function(name: &str) -> String {
+    let name = without_modules(without_closures(name));
+    let Some((ty, rest)) = name.strip_prefix('<').and_then(|rest| rest.rsplit_once(">::")) else {
+        return name;
+    };
+    // An impl inside a method has that method's path before its own type.
+    let ty = ty.rsplit_once(" as ").map_or(ty, |(ty, _)| ty);
+    let ty = ty.rsplit_once(">::").map_or(ty, |(_, own)| own);
+    format!("{}::{rest}", without_modules(ty.trim_start_matches('<')))
+}
+
 /// The crate in which a function is written, from its mangled symbol. Empty for a shim.
 ///
 /// The printed name can't tell: `<Vec<u8> as Read>::read` may be from the crate of either.
@@ -136,6 +155,15 @@ mod tests {
         assert_eq!(without_modules("<app::db::Pg as app::Repo>::find"), "<Pg as Repo>::find");
         assert_eq!(without_modules("app::main::{closure#0}::Local"), "Local");
         assert_eq!(without_modules("alloc::sync::Arc<app::Größe>"), "Arc<Größe>");
+    }
+
+    #[test]
+    fn a_function_is_shown_with_no_brackets() {
+        assert_eq!(of_function("<app::Pg as app::Repo>::find::{closure#0}"), "Pg::find");
+        assert_eq!(of_function("<app::main::{closure#0}::Pg as app::Repo>::find"), "Pg::find");
+        let nested =
+            "<<app::Order as de::Deserialize>::deserialize::Visitor as de::Visitor>::visit";
+        assert_eq!(of_function(nested), "Visitor::visit");
     }
 
     #[test]

@@ -70,14 +70,17 @@ impl Scanner {
         let mut fields: FxHashMap<&str, Vec<(u32, &str)>> = FxHashMap::default();
         for line in head.lines().filter_map(|line| line.strip_prefix('@')) {
             let (name, value) = split_name(line);
-            if value.contains("ptr @") {
+            // A static that can be written to is kept even if it leads to no function yet.
+            let is_variable =
+                is_shared(name) && value.contains(" global ") && !value.contains(" external ");
+            if is_variable || value.contains("ptr @") {
                 fields.insert(name, pointers_in(value));
             }
         }
         for name in fields.keys() {
             let mut references = Vec::new();
             collect(name, &fields, &mut FxHashSet::default(), &mut references);
-            if !references.is_empty() {
+            if !references.is_empty() || is_shared(name) {
                 let symbol = Symbol::of(name);
                 self.constants.insert(symbol);
                 self.summary.constants.push(Constant {

@@ -50,7 +50,7 @@ pub struct Function {
 pub struct Summary {
     pub functions: Vec<Function>,
     pub texts: Vec<String>,
-    /// The constants and statics that lead to a function. Only a static's name is the same in
+    /// The statics, and the constants that lead to a function. Only a static's name is the same in
     /// every crate.
     pub constants: Vec<Constant>,
     /// Where the debug information starts in the IR file.

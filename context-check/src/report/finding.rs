@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::findings::{Cause, Fault, Stop};
 use crate::graph::Program;
 use crate::ir::{Location, names};
-use crate::search::{Cause, Fault, Step};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -18,6 +18,8 @@ pub struct Finding {
     pub read: Option<Read>,
     /// An entry on the path that installs the type too late.
     pub late_entry: Option<String>,
+    /// Another line that takes part. What it is depends on the cause.
+    pub related: Option<Location>,
     /// The other routes that lack the same layer.
     pub others: BTreeSet<Location>,
 }
@@ -47,6 +49,7 @@ impl Finding {
             path: Vec::new(),
             read: None,
             late_entry: None,
+            related: None,
             others: BTreeSet::new(),
         }
     }
@@ -65,6 +68,8 @@ impl Finding {
                 | Cause::LateDefault
                 | Cause::Sometimes
                 | Cause::Unfollowed
+                | Cause::UnusedAllow
+                | Cause::AllowWithoutReason
         )
     }
 
@@ -73,13 +78,14 @@ impl Finding {
         let read = match (&last.location, program.name(last.function)) {
             (Some(location), _) => Read::At(location.clone(), fault.ty.clone()),
             (None, name) if name.defining_crate.starts_with("axum") => Read::InExtractor,
-            (None, name) => Read::InLibrary(function_name(name.short).to_owned()),
+            (None, name) => Read::InLibrary(names::without_closures(name.short).to_owned()),
         };
         let path = frames(program, &fault.path);
         let late_entry = fault.path.iter().find(|step| step.installs).filter(|_| {
             matches!(fault.cause, Cause::NoEntry | Cause::MissingLayer | Cause::Worker(_))
         });
-        let late_entry = late_entry.map(|step| short_name(program.name(step.function).short));
+        let late_entry =
+            late_entry.map(|step| names::of_function(program.name(step.function).short));
         let loss = fault.path[0]
             .location
             .clone()
@@ -96,6 +102,7 @@ impl Finding {
             path,
             read: Some(read),
             late_entry,
+            related: fault.related,
             others: BTreeSet::new(),
         }
     }
@@ -134,14 +141,14 @@ pub fn findings(program: &Program<'_>, faults: Vec<Fault>) -> Vec<Finding> {
 }
 
 /// A function is one frame with its async blocks, and with what a test harness puts around it.
-fn frames(program: &Program<'_>, steps: &[Step]) -> Vec<Frame> {
+fn frames(program: &Program<'_>, steps: &[Stop]) -> Vec<Frame> {
     let mut frames: Vec<Frame> = Vec::new();
-    let (mut is_capture, mut below): (bool, Option<&Step>) = (false, None);
+    let (mut is_capture, mut below): (bool, Option<&Stop>) = (false, None);
     for step in steps.iter().rev() {
         is_capture |= step.is_capture;
         let Some(location) = step.location.clone() else { continue };
         let name = program.name(step.function).short;
-        let function = short_name(name);
+        let function = names::of_function(name);
         let is_same = frames.last().zip(below).is_some_and(|(frame, below)| {
             let is_harness = names::parent(name) == Some(program.name(below.function).short);
             frame.function == function
@@ -170,17 +177,4 @@ fn without_detours(frames: impl Iterator<Item = Frame>) -> Vec<Frame> {
         path.push(frame);
     }
     path
-}
-
-fn function_name(name: &str) -> &str {
-    name.split("::{").next().unwrap_or(name)
-}
-
-/// `<app::Pg as app::Repo>::find::{closure#0}` becomes `Pg::find`.
-fn short_name(name: &str) -> String {
-    let name = names::without_modules(function_name(name));
-    match name.strip_prefix('<').and_then(|rest| rest.rsplit_once(">::")) {
-        Some((ty, method)) => format!("{}::{method}", ty.split(" as ").next().unwrap_or(ty)),
-        None => name,
-    }
 }

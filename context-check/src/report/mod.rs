@@ -1,5 +1,6 @@
 //! Says what was found, as text and as cargo's JSON records. It prints nothing itself.
 
+mod allow;
 mod finding;
 mod render;
 mod source;
@@ -10,10 +11,10 @@ use std::path::Path;
 use annotate_snippets::{Group, Renderer};
 use cargo_metadata::Artifact;
 
+pub use allow::UsersCode;
 pub use finding::{Finding, findings};
 pub use render::Level;
 use source::Sources;
-pub use source::UsersCode;
 use wording::Wording;
 
 use crate::analysis::Analysis;

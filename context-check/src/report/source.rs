@@ -1,4 +1,4 @@
-//! The user's source files, and the comments in them that accept a finding.
+//! The user's source files.
 
 use std::cell::RefCell;
 use std::fs;
@@ -6,13 +6,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::ir::{Location, names};
-use crate::libraries::Name;
-use crate::search::Judge;
-
-const ALLOW: &str = "// context-check: allow(";
+use crate::ir::Location;
 
 #[derive(Debug, Default)]
 pub struct File {
@@ -50,22 +46,6 @@ impl File {
             return Some(start - awaited_length(&line[..column])..start + word.len());
         }
         Some(start..start + if word.is_empty() { rest.trim_end().len() } else { word.len() })
-    }
-
-    /// The types that a comment on this line, or in those just above it, accepts with a reason.
-    fn accepted(&self, number: usize) -> impl Iterator<Item = &str> {
-        let is_preamble = |line: &&str| {
-            line.trim_start().starts_with("//") || line.trim_start().starts_with("#[")
-        };
-        let above =
-            (1..number).rev().map_while(move |number| self.line(number).filter(is_preamble));
-        self.line(number).into_iter().chain(above).flat_map(|line| {
-            let comment = line.split_once(ALLOW).and_then(|(_, rest)| rest.split_once("):"));
-            comment
-                .filter(|(_, reason)| !reason.trim().is_empty())
-                .map(|(types, _)| names::split_types(types))
-                .unwrap_or_default()
-        })
     }
 }
 
@@ -113,39 +93,5 @@ impl Sources {
     /// As cargo shows it: from the workspace's root, if it is inside.
     pub fn name(&self, path: &Path) -> String {
         path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
-    }
-}
-
-#[derive(Debug)]
-pub struct UsersCode<'a> {
-    crates: &'a FxHashSet<String>,
-    sources: Sources,
-}
-
-impl<'a> UsersCode<'a> {
-    pub fn new(crates: &'a FxHashSet<String>, root: &Path) -> Self {
-        Self { crates, sources: Sources::new(root) }
-    }
-}
-
-impl Judge for UsersCode<'_> {
-    fn is_users(&self, function: Name<'_>) -> bool {
-        // A trait's provided method has no crate in its symbol, and a shim has no source.
-        let of_trait =
-            || function.short.rsplit_once(" as ").and_then(|(_, path)| path.split("::").next());
-        let krate = if function.defining_crate.is_empty() {
-            of_trait()
-        } else {
-            Some(function.defining_crate)
-        };
-        krate.is_some_and(|name| self.crates.contains(name)) && !function.short.contains("{shim")
-    }
-
-    fn accepts(&self, location: &Location, ty: &str) -> bool {
-        let short = names::without_modules(ty);
-        self.sources
-            .file(&location.file)
-            .accepted(location.line)
-            .any(|listed| names::without_modules(listed) == short)
     }
 }

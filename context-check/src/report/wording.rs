@@ -2,8 +2,8 @@
 
 use super::finding::{Finding, Read};
 use super::source::Sources;
+use crate::findings::Cause;
 use crate::ir::{Location, names};
-use crate::search::Cause;
 
 /// How many of the other routes are named.
 const MOST_OTHERS: usize = 4;
@@ -35,6 +35,9 @@ impl Wording {
                 .map(|frame| (frame.location.clone(), "the context is taken here".to_owned()))
                 .take(1),
         );
+        labels.extend(
+            finding.related.iter().map(|at| (at.clone(), related_label(finding.cause, &types))),
+        );
         match &finding.read {
             None => {}
             Some(Read::At(at, _)) if *at == finding.at => {}
@@ -65,10 +68,12 @@ impl Wording {
             others.extend((rest > 0).then(|| format!("{rest} more")));
             notes.push(format!("the same goes for {}", listed(others)));
         }
-        let title = if is_undecided {
-            format!("can't tell whether there is a context {types}")
-        } else {
-            format!("missing context {types}")
+        let title = match finding.cause {
+            Cause::UnusedAllow => format!("this comment accepts no finding about {types}"),
+            Cause::AllowWithoutReason => format!("this comment gives no reason to accept {types}"),
+            Cause::Escaped => format!("leaked context {types}"),
+            _ if is_undecided => format!("can't tell whether there is a context {types}"),
+            _ => format!("missing context {types}"),
         };
         Self { is_undecided, title, labels, notes, help }
     }
@@ -79,13 +84,30 @@ fn listed(mut items: Vec<String>) -> String {
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }
 
+fn related_label(cause: Cause, types: &str) -> String {
+    match cause {
+        Cause::LayerOrder => format!("this installs {types}, but runs later"),
+        Cause::OutsideEntry => format!("this entry installs {types} only for the handler's body"),
+        _ => format!("the work is made under this {types}, and returned"),
+    }
+}
+
 /// The label for the line where the context is lost, and the fix.
 fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
     let accept = format!(
         "if it is always there, say why: `// context-check: allow({}): reason`",
         short.join(", ")
     );
-    let inits = short.iter().map(|ty| format!("init: {ty} = ...")).collect::<Vec<_>>().join(", ");
+    let option = |ty: &String| match ty.strip_prefix("Owned<").and_then(|it| it.strip_suffix('>')) {
+        Some(owned) => format!("own: {owned} = ..."),
+        None => format!("init: {ty} = ..."),
+    };
+    let inits = short.iter().map(option).collect::<Vec<_>>().join(", ");
+    let layer = if short.iter().all(|ty| ty.starts_with("Owned<")) {
+        "an `OwnLayer`"
+    } else {
+        "a `ContextLayer`"
+    };
     let (label, help): (&str, &str) = match cause {
         Cause::NoEntry => (
             &format!("nothing on the path from here installs {types}"),
@@ -94,6 +116,10 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
         Cause::Spawn(what @ "task") => (
             &format!("this {what} does not inherit {types}"),
             "use `context_runtime::spawn` or `spawn_blocking`, or `.in_current_context()` on the future",
+        ),
+        Cause::Spawn("buffer") | Cause::Worker("buffer") => (
+            &format!("`Buffer` calls the service beneath it on a task that has no {types}"),
+            "put `ContextLayer::restore()` directly beneath the buffer",
         ),
         Cause::Spawn(what) => (
             &format!("this {what} does not inherit {types}"),
@@ -108,13 +134,43 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
         Cause::MissingLayer => (
             &format!("no layer around this installs {types}"),
             &format!(
-                "add a `ContextLayer` after the routes, since `Router::layer` covers only those before it,\nor put `#[entry_context({inits})]` on the handler\na server's tasks don't inherit from `main`, unless its entry is `global`"
+                "add {layer} after the routes, since a layer covers only those before it,\nor put `#[entry_context({inits})]` on the handler\na server's tasks don't inherit from `main`, unless its entry is `global`"
             ),
         ),
         Cause::LayerOrder => (
             &format!("this layer needs {types} before the layer that installs it has run"),
-            "swap the two: on a `Router` the last `.layer` runs first, and in a `ServiceBuilder` the first",
+            "swap these two: the last `.layer` or `.wrap` runs first, but in a `ServiceBuilder` or a tuple the first does",
         ),
+        Cause::BeforeFirstLayer => (
+            &format!(
+                "a request starts with no context at its first `ContextLayer`, so the {types} outside that is not seen"
+            ),
+            "install it with a `ContextLayer` or beneath one, or add `ContextLayer::inherit()`",
+        ),
+        Cause::OutsideEntry => (
+            &format!(
+                "this route reads {types} outside its handler, in an extractor or in its response"
+            ),
+            &format!(
+                "install it with {layer} around the route, which covers those too,\nor do that work in the handler's body"
+            ),
+        ),
+        Cause::UnknownServer => (
+            &format!("a server runs this with no {types}"),
+            &format!(
+                "put `#[entry_context({inits})]` on the handler\nthe check has no model of this server, so it can't tell which middleware covers which route\n{accept}"
+            ),
+        ),
+        Cause::Escaped => (
+            &format!("work from another scope runs here, and reads this scope's {types}"),
+            "bind it where it is made: `.in_current_context()` on a future, stream or iterator,\nor `in_current_context!` around a closure",
+        ),
+        Cause::Envelope => (
+            &format!("this envelope leaves {types} behind"),
+            "install a value where it is opened, or name the type in `only`\nan envelope never carries a `Deadline` or an `Owned` value",
+        ),
+        Cause::UnusedAllow => ("nothing is reported through this line", "remove it"),
+        Cause::AllowWithoutReason => ("so it accepts nothing", &accept),
         Cause::StreamedBody => (
             "this runs while the server sends the body, after the handler has returned",
             "put `.in_current_context()` on the stream, or install the value with a `ContextLayer`",

@@ -141,23 +141,13 @@ fn a_library_needs_a_test_to_be_checked_through() {
 }
 
 #[test]
-fn versions_that_it_cannot_follow_are_refused() {
-    for (name, version, message) in [
-        ("context-runtime", "0.1.0", "can't follow this version of `context-runtime`"),
-        ("tokio", "2.0.0", "can't follow tokio 2.0.0"),
-        ("axum", "0.7.9", "can't follow axum 0.7.9"),
-    ] {
-        let project = Project::new(&format!("other_{name}"));
-        project.write(
-            "other/Cargo.toml",
-            &format!("[package]\nname = \"{name}\"\nversion = \"{version}\"\n"),
-        );
-        project.write("other/src/lib.rs", "").write("src/main.rs", "fn main() {}");
-        project
-            .depend_on(&format!("{name} = {{ path = \"other\" }}"))
-            .check(&[])
-            .assert(2, message);
-    }
+fn a_runtime_that_it_cannot_follow_is_refused() {
+    let project = Project::new("other_runtime");
+    project
+        .write("other/Cargo.toml", "[package]\nname = \"context-runtime\"\nversion = \"0.1.0\"\n");
+    project.write("other/src/lib.rs", "").write("src/main.rs", "fn main() {}");
+    project.depend_on("context-runtime = { path = \"other\" }");
+    project.check(&[]).assert(2, "can't follow this version of `context-runtime`");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::pin::Pin;
 use std::thread::{self, spawn};
 
 use context_check_programs::{Tenant, User, load, read, tenant};
-use context_runtime::{entry_context, with_context};
+use context_runtime::entry_context;
 use futures_util::FutureExt;
 use tokio::task::JoinSet;
 
@@ -61,16 +61,7 @@ async fn returned_boxes() {
     fn boxed() -> Reply {
         load().boxed()
     }
-    #[with_context(Tenant)]
-    fn relayed() -> Reply {
-        load().boxed()
-    }
-    #[entry_context(init = Tenant)]
-    fn make() -> [Reply; 1] {
-        [relayed()]
-    }
-    let [relayed] = make();
-    assert_eq!([pinned().await, boxed().await, relayed.await], [1; 3]);
+    assert_eq!([pinned().await, boxed().await], [1; 2]);
 }
 
 struct Hook(Box<dyn Fn() -> u8 + Send + Sync>);
@@ -78,7 +69,6 @@ struct Hook(Box<dyn Fn() -> u8 + Send + Sync>);
 #[test]
 #[entry_context(
     init = Tenant,
-    init: u8 = spawn(|| tenant()).join().unwrap(),
     init = Hook(Box::new(|| tenant() + read::<User>())),
     init = User,
 )]

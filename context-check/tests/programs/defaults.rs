@@ -4,7 +4,7 @@ use std::sync::{Once, mpsc};
 use std::thread;
 
 use context_check_programs::read;
-use context_runtime::{detached, entry_context, set_default, sync_scope};
+use context_runtime::{detached, set_default, sync_scope};
 
 #[test]
 fn a_default_reaches_later_calls_and_threads() {
@@ -15,15 +15,6 @@ fn a_default_reaches_later_calls_and_threads() {
     }
     set_up();
     assert_eq!(detached(read::<Config>) + thread::spawn(read::<Config>).join().unwrap(), 2);
-}
-
-#[tokio::test]
-async fn a_global_entry_outlasts_its_call() {
-    struct Config;
-    #[entry_context(init = Config, global)]
-    async fn start() {}
-    start().await;
-    assert_eq!(tokio::spawn(async { read::<Config>() }).await.unwrap(), 1);
 }
 
 #[test]

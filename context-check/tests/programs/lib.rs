@@ -18,12 +18,10 @@ pub fn tenant(#[context] _tenant: &Tenant) -> u8 {
     1
 }
 
-/// Has no attribute, so it does not remember where it was called.
 pub async fn load() -> u8 {
     tenant()
 }
 
-/// Remembers where it was called.
 #[with_context(Tenant, check = runtime)]
 pub async fn query() -> u8 {
     1

@@ -5,6 +5,7 @@
 mod calls;
 mod carried;
 mod defaults;
+mod escapes;
 mod grpc;
 mod guards;
 mod layers;

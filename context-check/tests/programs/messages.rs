@@ -15,7 +15,7 @@ async fn a_worker_opens_envelopes() {
     let (queue, mut jobs) = tokio::sync::mpsc::unbounded_channel::<Envelope<u8>>();
     let worker = tokio::spawn(async move {
         let (first, second) = (jobs.recv().await.unwrap(), jobs.recv().await.unwrap());
-        first.open(|_| query()).await + second.open(|_| load().in_current_context()).await
+        first.open(|_| tenant()) + second.open(|_| (load().in_current_context(),)).0.await
     });
     sync_scope(Tenant, || (0..2).for_each(|job| queue.send(Envelope::new(job)).unwrap()));
     assert_eq!(worker.await.unwrap(), 2);
@@ -25,7 +25,7 @@ async fn a_worker_opens_envelopes() {
 #[should_panic = "missing context"]
 async fn a_plain_future_leaves_its_envelope() {
     let envelope = sync_scope(Tenant, || Envelope::new(1_u16));
-    envelope.open(|_| load()).await; // error: Tenant
+    envelope.open(|_| (load(),)).0.await; // error: Tenant
 }
 
 #[test]
@@ -63,10 +63,10 @@ fn a_snapshot_drops_the_type() {
 }
 
 #[tokio::test]
-async fn annotated_futures_are_queued() {
+async fn bound_futures_are_queued() {
     let (queue, mut jobs) = tokio::sync::mpsc::unbounded_channel::<BoxFuture<i32>>();
     let worker = tokio::spawn(async move { jobs.recv().await.unwrap().await });
-    sync_scope(Tenant, || queue.send(query().map(i32::from).boxed()).ok());
+    sync_scope(Tenant, || queue.send(query().map(i32::from).in_current_context().boxed()).ok());
     assert_eq!(worker.await.unwrap(), 1);
 }
 
@@ -76,7 +76,9 @@ fn a_queued_closure_keeps_a_context_that_lacks_the_type() {
     type Job = Box<dyn FnOnce() -> i64 + Send>;
     #[entry_context(init = User)]
     fn submit(queue: &mpsc::Sender<Job>) {
-        queue.send(Box::new(move || i64::from(tenant()))).unwrap();
+        queue
+            .send(Box::new(context_runtime::in_current_context!(move || i64::from(tenant()))))
+            .unwrap();
     }
     let (queue, jobs) = mpsc::channel::<Job>();
     let worker = thread::spawn(move || sync_scope(Tenant, || jobs.recv().unwrap()()));

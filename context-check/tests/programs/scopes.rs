@@ -1,94 +1,29 @@
 //! The rule for whose context work sees.
 
-use std::future::Future;
-use std::pin::Pin;
-use std::thread;
-
 use context_check_programs::{Tenant, User, load, query, read, tenant};
 use context_runtime::{
-    ContextExt, Handover, detached, entry_context, in_current_context, scope, sync_scope,
-    with_context,
+    ContextExt, detached, entry_context, in_current_context, scope, sync_scope, with_context,
 };
 
 struct Job;
 
 #[tokio::test]
-async fn a_scope_wins_over_a_future_made_beside_it() {
+async fn a_future_sees_the_scope_that_runs_it() {
     assert_eq!(scope(Tenant, query()).await + scope(Tenant, scope(User, query())).await, 2);
 }
 
 #[tokio::test]
-async fn an_annotated_future_leaves_its_scope_with_the_type() {
-    assert_eq!(sync_scope(Tenant, query).await, 1);
-}
-
-#[tokio::test]
 #[should_panic = "missing context"]
-async fn a_plain_future_leaves_its_scope_without_it() {
-    let future = sync_scope(Tenant, load);
-    future.await; // error: Tenant
-}
-
-#[tokio::test]
-#[should_panic = "missing context"]
-async fn a_future_from_another_scope_keeps_its_own() {
-    let future = sync_scope(Job, query); // error: Tenant
-    scope(Tenant, future).await;
-}
-
-#[tokio::test]
-#[should_panic = "missing context"]
-async fn no_scope_wins_over_a_pinned_future() {
+async fn no_scope_changes_a_bound_future() {
     let future = load().in_current_context(); // error: Tenant
     scope(Tenant, future).await;
 }
 
 #[test]
 #[should_panic = "missing context"]
-fn no_scope_wins_over_a_pinned_closure() {
+fn no_scope_changes_a_bound_closure() {
     let closure = in_current_context!(move || tenant()); // error: Tenant
     sync_scope(Tenant, closure);
-}
-
-#[tokio::test]
-#[entry_context(init = Job)]
-async fn an_entry_wins_over_what_it_is_handed_anywhere() {
-    #[entry_context(init = Tenant)]
-    async fn task_as(work: impl Future<Output = u8> + Send + 'static) -> u8 {
-        tokio::spawn(work).await.unwrap()
-    }
-    #[entry_context(init = Tenant)]
-    async fn boxed_as(work: Pin<Box<dyn Future<Output = u8> + Send>>) -> u8 {
-        spawn_plainly(work).await
-    }
-    async fn spawn_plainly(work: Pin<Box<dyn Future<Output = u8> + Send>>) -> u8 {
-        tokio::spawn(work).await.unwrap()
-    }
-    #[entry_context(init = Tenant)]
-    fn thread_as(work: Box<dyn FnOnce() -> u8 + Send>) -> u8 {
-        on_a_thread(work)
-    }
-    assert_eq!(task_as(query()).await + boxed_as(Box::pin(query())).await, 2);
-    assert_eq!(thread_as(Box::new(move || tenant())), 1);
-}
-
-fn on_a_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    thread::spawn(work).join().unwrap()
-}
-
-#[test]
-fn a_handover_takes_the_scope_along() {
-    let handover = sync_scope(Tenant, Handover::current);
-    assert_eq!(on_a_thread(move || handover.run(tenant)), 1);
-}
-
-#[tokio::test]
-async fn an_async_closure_keeps_its_context() {
-    #[entry_context(init = Tenant)]
-    fn make() -> impl AsyncFn(&u8) -> u8 {
-        async move |base: &u8| base + load().await
-    }
-    assert_eq!(make()(&1).await, 2);
 }
 
 #[tokio::test]
@@ -145,4 +80,22 @@ fn a_scope_is_opened_on_one_branch_only() {
 async fn only_the_call_that_is_left_outside_is_to_blame() {
     scope(Tenant, query()).await;
     query().await; // error: Tenant
+}
+
+#[tokio::test]
+#[should_panic = "missing context"]
+async fn a_future_does_not_remember_where_it_was_made() {
+    let (future,) = sync_scope(Tenant, || (query(),));
+    future.await; // error: Tenant
+}
+
+#[tokio::test]
+#[entry_context(init = Job)]
+async fn a_spawn_gives_way_to_a_scope_of_its_own_task() {
+    fn spawn_as_tenant<F: Future<Output = u8> + Send + 'static>(
+        work: F,
+    ) -> tokio::task::JoinHandle<u8> {
+        tokio::spawn(scope(Tenant, work))
+    }
+    assert_eq!(spawn_as_tenant(load()).await.unwrap(), 1);
 }

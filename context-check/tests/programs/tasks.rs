@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use context_check_programs::{Tenant, load, query, tenant};
+use context_check_programs::{Tenant, load, tenant};
 use context_runtime::{ContextExt, entry_context, in_current_context, scope, sync_scope};
 use rayon::prelude::*;
 use tokio::task::{JoinSet, LocalSet};
@@ -76,17 +76,16 @@ fn a_task_on_smol() {
 
 #[tokio::test]
 async fn each_way_to_hand_it_over() {
-    async fn middle() -> [u8; 6] {
+    async fn middle() -> [u8; 5] {
         [
             context_runtime::spawn(load()).await.unwrap(),
             context_runtime::spawn_blocking(tenant).await.unwrap(),
             tokio::spawn(load().in_current_context()).await.unwrap(),
-            tokio::spawn(query()).await.unwrap(),
             thread::spawn(in_current_context!(move || tenant())).join().unwrap(),
             (0..1).into_par_iter().map(in_current_context!(|_| tenant())).sum(),
         ]
     }
-    assert_eq!(scope(Tenant, middle()).await, [1; 6]);
+    assert_eq!(scope(Tenant, middle()).await, [1; 5]);
 }
 
 #[tokio::test]

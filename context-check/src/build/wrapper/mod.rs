@@ -14,7 +14,7 @@ use super::project::{Project, output_of};
 use super::stand_in::Platform;
 use crate::files;
 use crate::ir::download_folders;
-use crate::libraries::runtime;
+use crate::models::runtime;
 
 pub use program::COMPILED;
 

@@ -35,7 +35,7 @@ const PLAIN_TO_ASYNC: &[&str] = &[
     "block_on(NEXT().in_current_context());",
     "block_on(scope(Other, NEXT()));",
     "block_on(scope(WANTED, NEXT()));",
-    "block_on(sync_scope(WANTED, || NEXT()));",
+    "block_on(sync_scope(WANTED, || (NEXT(),)).0);",
 ];
 
 const ASYNC_TO_PLAIN: &[&str] = &[
@@ -53,12 +53,12 @@ const ASYNC_TO_ASYNC: &[&str] = &[
     "scope(WANTED, NEXT()).await;",
     "scope(Other, async { NEXT().await }).await;",
     "let future = NEXT(); tokio::task::yield_now().await; scope(WANTED, future).await;",
-    "sync_scope(WANTED, || NEXT()).await;",
-    "detached(|| NEXT()).await;",
+    "sync_scope(WANTED, || (NEXT().in_current_context(),)).0.await;",
+    "Snapshot::empty().bind(NEXT()).await;",
     "tokio::spawn(NEXT()).await.unwrap();",
     "let boxed: Boxed<()> = Box::pin(async move { NEXT().await }); tokio::spawn(boxed).await.unwrap();",
     "context_runtime::spawn(NEXT()).await.unwrap();",
-    "Envelope::new(()).open(|()| NEXT().in_current_context()).await;",
+    "Envelope::new(()).open_async(|()| NEXT()).await;",
     "#[entry_context(init = WANTED)] async fn handed(work: impl Future<Output = ()> + Send + 'static) { tokio::spawn(work).await.unwrap() }
      handed(NEXT()).await;",
 ];

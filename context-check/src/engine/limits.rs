@@ -1,0 +1,136 @@
+//! What makes the search end, and end soon, whatever the program.
+//!
+//! Each limit either widens, so that the answer covers more than can happen, or is reported.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Engine;
+use super::transfer::Input;
+use crate::domain::{Base, Context, Kind, Object, Scope, Types, Value, atoms_handled};
+use crate::graph::{FunctionId, Graph};
+
+/// How often a function may be under way at once before its input is widened.
+const DEEPEST_RECURSION: usize = 3;
+/// How many contexts a function is visited under, before what differs counts as unknown. Each scope
+/// that is opened on only some paths doubles the contexts beneath it.
+const MOST_CONTEXTS: usize = 128;
+/// How many variants of its tokens a word may hold, before they are unnested.
+const MOST_VARIANTS: usize = 24;
+/// How many visits may be run, and how many more for each function that can run.
+const MOST_RUNS: (usize, usize) = (200_000, 20);
+const LONGEST_IN_LIBRARIES: usize = 1500;
+const ATOMS_IN_A_RUN: u64 = 1000;
+
+#[derive(Debug)]
+pub(super) struct Limits {
+    runs_left: usize,
+    atoms_counted: u64,
+    /// What `runs_left` was when the search was last in the user's code.
+    left_at_users_code: usize,
+    contexts: FxHashMap<FunctionId, FxHashSet<Context>>,
+    exceeded: Option<FunctionId>,
+}
+
+impl Limits {
+    pub fn for_program(graph: &Graph<'_>) -> Self {
+        Self::of_runs(MOST_RUNS.0 + MOST_RUNS.1 * graph.live.len())
+    }
+
+    pub fn of_runs(runs_left: usize) -> Self {
+        Self {
+            runs_left,
+            left_at_users_code: runs_left,
+            atoms_counted: atoms_handled(),
+            contexts: FxHashMap::default(),
+            exceeded: None,
+        }
+    }
+
+    /// Work on large values counts as more runs, since it takes longer.
+    pub fn count_run(&mut self, function: FunctionId) {
+        let extra = (atoms_handled() - self.atoms_counted) / ATOMS_IN_A_RUN;
+        self.atoms_counted += extra * ATOMS_IN_A_RUN;
+        self.runs_left = self.runs_left.saturating_sub(1 + extra as usize);
+        if self.is_spent() {
+            self.give_up(function);
+        }
+    }
+
+    /// From here on each function gets one more visit, with nothing known.
+    pub fn is_spent(&self) -> bool {
+        self.runs_left == 0
+    }
+
+    pub fn give_up(&mut self, function: FunctionId) {
+        self.exceeded.get_or_insert(function);
+    }
+
+    pub fn exceeded(&self) -> Option<FunctionId> {
+        self.exceeded
+    }
+
+    /// The context to visit under: this one, or one that claims no more.
+    pub fn admit(&mut self, function: FunctionId, context: Context) -> Context {
+        let most = if self.is_spent() { 1 } else { MOST_CONTEXTS };
+        let seen = self.contexts.entry(function).or_default();
+        if seen.len() < most || seen.contains(&context) {
+            seen.insert(context);
+            return context;
+        }
+        let is_everywhere = |ty: &_| seen.iter().all(|other| other.scope.surely_has(*ty));
+        let types = Types::of(context.scope.types.certain.iter().copied().filter(is_everywhere));
+        let scope = Scope { types, kind: Kind::Unknown }.into();
+        let widened = Context { scope, defaults: context.defaults, ..Context::default() };
+        seen.insert(widened);
+        widened
+    }
+}
+
+impl Engine<'_> {
+    /// The input to use in place of one that a recursion keeps building on.
+    ///
+    /// A recursion that unwraps its argument ends by itself, as when a request passes through many
+    /// layers of one type. Any other gets all that it has been given so far, with no layout.
+    pub(super) fn widened(&mut self, function: FunctionId, input: &Input) -> Option<Input> {
+        if self.limits.is_spent() {
+            return Some(Input::default());
+        }
+        let is_users = |visit: &usize| self.visits[*visit].library.is_none();
+        if self.models.is_users(function) || self.stack.last().is_none_or(is_users) {
+            self.limits.left_at_users_code = self.limits.runs_left;
+        }
+        // A library that has gone on for this long is busy with its own affairs. It is searched on
+        // with no values, so what it calls is found by its type.
+        if self.limits.left_at_users_code - self.limits.runs_left > LONGEST_IN_LIBRARIES {
+            return Some(Input::default());
+        }
+        let everywhere =
+            |all: Value| Input { arguments: vec![all; input.arguments.len()], pieces: Vec::new() };
+        if input.values().any(|value| variants_in(value) > MOST_VARIANTS) {
+            return Some(everywhere(input.flattened().unnested()));
+        }
+        let visits = self.stack.iter().rev().map(|visit| &self.visits[*visit]);
+        let mut earlier =
+            visits.filter(|visit| visit.function == function).map(|visit| visit.input);
+        let last = earlier.next()?;
+        earlier.nth(DEEPEST_RECURSION - 2)?;
+        if *last == *input || input.measure().depth < last.measure().depth {
+            return None;
+        }
+        Some(everywhere(input.flattened().join(last.flattened()).unnested()))
+    }
+}
+
+/// How many of its tokens and objects differ from another only in what they hold. Equal tags sort together.
+fn variants_in(value: Value) -> usize {
+    let tokens = || value.tokens().filter(|token| token.route().is_none());
+    let objects = || {
+        value
+            .pointers()
+            .filter_map(|it| if let Base::Shared(object) = it.base { Some(object) } else { None })
+    };
+    let is_variant =
+        |(one, next): &(Object, Object)| one.allocation == next.allocation && one != next;
+    tokens().zip(tokens().skip(1)).filter(|(one, next)| one.tag == next.tag).count()
+        + objects().zip(objects().skip(1)).filter(is_variant).count()
+}

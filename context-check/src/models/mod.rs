@@ -1,0 +1,199 @@
+//! What we know of each library. Everything else is followed through its code.
+//!
+//! Each file has a function `model`, which is asked once about each function that can run. If it
+//! answers with a [`Model`], that is run in place of the function's code.
+
+mod containers;
+mod futures;
+mod http;
+mod pools;
+pub mod runtime;
+mod standard;
+mod subject;
+mod tokio;
+
+use std::cell::OnceCell;
+
+use anyhow::Result;
+
+pub use self::http::is_unknown_server;
+use self::subject::Subject;
+use crate::domain::{Record, Tag, Token, Value};
+use crate::engine::{self, Container, Frame, Visit};
+use crate::graph::{FunctionId, Graph, Hints, Name, Pointee, Program, Shape, Weight};
+
+const LIBRARIES: &[fn(Subject<'_>) -> Result<Option<Model>>] = &[
+    runtime::model,
+    standard::model,
+    containers::model,
+    futures::model,
+    tokio::model,
+    pools::model,
+    http::model,
+    http::layers::model,
+    http::tower::model,
+    http::axum::model,
+    http::tonic::model,
+    http::hyper::model,
+    http::actix::model,
+    http::service,
+];
+
+type Run = dyn Fn(&mut Frame<'_, '_>, &[Value]) -> Record;
+
+/// What a call does, where following its code would not tell.
+struct Model {
+    shape: Shape,
+    run: Box<Run>,
+}
+
+impl Model {
+    /// `run` gets the arguments, and returns the result. It may open the function's own code.
+    fn new(run: impl Fn(&mut Frame<'_, '_>, &[Value]) -> Record + 'static) -> Self {
+        Self { shape: Shape::default(), run: Box::new(run) }
+    }
+
+    /// For a function that runs none of the user's code, and returns nothing that is followed.
+    fn inert() -> Self {
+        Self::new(|_, _| Record::EMPTY).alone()
+    }
+
+    fn weighing(mut self, weight: Weight) -> Self {
+        self.shape.weight = weight;
+        self
+    }
+
+    /// Tells the graph which functions `run` calls.
+    fn calling(mut self, targets: impl IntoIterator<Item = FunctionId>) -> Self {
+        self.shape.targets.extend(targets);
+        self
+    }
+
+    /// Tells the graph that nothing else in the function's code is called.
+    fn alone(mut self) -> Self {
+        self.shape.hides_body = true;
+        self
+    }
+}
+
+fn argument(arguments: &[Value], index: usize) -> Value {
+    arguments.get(index).copied().unwrap_or_default()
+}
+
+fn from(arguments: &[Value], index: usize) -> &[Value] {
+    arguments.get(index..).unwrap_or_default()
+}
+
+/// The models for one program.
+pub struct Models<'a> {
+    program: &'a Program<'a>,
+    is_users: &'a dyn Fn(Name<'_>) -> bool,
+    known: Vec<OnceCell<Known>>,
+}
+
+/// What has been worked out about one function.
+struct Known {
+    model: Result<Option<Box<Model>>>,
+    is_users: bool,
+    container: OnceCell<Option<Container>>,
+}
+
+impl<'a> Models<'a> {
+    pub fn new(program: &'a Program<'a>, is_users: &'a dyn Fn(Name<'_>) -> bool) -> Self {
+        let known = std::iter::repeat_with(OnceCell::new).take(program.function_count()).collect();
+        Self { program, is_users, known }
+    }
+
+    fn known(&self, function: FunctionId) -> &Known {
+        self.known[function.0 as usize].get_or_init(|| {
+            let subject = Subject::new(self.program, function);
+            let model = LIBRARIES.iter().find_map(|library| library(subject).transpose());
+            Known {
+                model: model.transpose().map(|model| model.map(Box::new)),
+                is_users: (self.is_users)(subject.name),
+                container: OnceCell::new(),
+            }
+        })
+    }
+
+    /// The type that a call of this function requires.
+    pub fn required_by(&self, function: FunctionId) -> Option<String> {
+        runtime::required_by(Subject::new(self.program, function))
+    }
+}
+
+impl Hints for Models<'_> {
+    fn shape(&self, function: FunctionId) -> Result<Shape> {
+        match &self.known(function).model {
+            Ok(model) => Ok(model.as_ref().map(|it| it.shape.clone()).unwrap_or_default()),
+            Err(error) => Err(anyhow::anyhow!("{error:#}")),
+        }
+    }
+
+    fn is_called_at_once(&self, taker: FunctionId, pointee: &Pointee) -> bool {
+        standard::is_called_at_once(self.program, taker, pointee)
+    }
+
+    fn is_users(&self, function: FunctionId) -> bool {
+        self.known(function).is_users
+    }
+}
+
+impl engine::Models for Models<'_> {
+    fn call(
+        &self,
+        frame: &mut Frame<'_, '_>,
+        function: FunctionId,
+        arguments: &[Value],
+    ) -> Option<Record> {
+        let model = self.known(function).model.as_ref().ok()?.as_ref()?;
+        Some((model.run)(frame, arguments))
+    }
+
+    fn container(&self, function: FunctionId) -> Option<Container> {
+        *self.known(function).container.get_or_init(|| containers::of(self.program.name(function)))
+    }
+
+    fn acts_for_caller(&self, function: FunctionId) -> bool {
+        let name = self.program.name(function).defining_crate;
+        self.program.function(function).is_generic_over_code || name == runtime::CRATE
+    }
+
+    fn is_followed_by_value(&self, maker: &str) -> bool {
+        http::boxes_services(maker)
+    }
+
+    fn remembers_origin(&self, maker: &str) -> bool {
+        http::actix::CRATES.contains(&maker)
+    }
+
+    /// Many libraries keep a `dyn Fn()` or the like, and each means those that it has boxed.
+    fn may_mean(&self, caller: &Visit, token: Token, callee: FunctionId) -> bool {
+        let Tag::Code { code, maker, .. } = *token.tag else { return false };
+        let is_common = matches!(*code, Pointee::Function(_))
+            || standard::has_common_type(self.program.name(callee));
+        !standard::calls_only_constants(self.program.name(caller.function))
+            && caller
+                .library
+                .is_none_or(|library| library.is_empty() || library == maker || !is_common)
+    }
+
+    fn is_polled(&self, token: Token, function: FunctionId) -> bool {
+        let methods = token.code().map_or(0, |code| code.methods().count());
+        standard::is_polled(self.program.name(function), methods)
+    }
+
+    fn returns_error(&self, function: FunctionId) -> bool {
+        self.program.name(function).short.ends_with(">::from_residual")
+    }
+
+    fn run_unused(&self, frame: &mut Frame<'_, '_>, token: Token) {
+        http::routes::dispatch(frame, token.into());
+    }
+
+    fn hidden_roots(&self, graph: &Graph<'_>) -> Vec<FunctionId> {
+        let is_hidden =
+            |function: &FunctionId| self.shape(*function).is_ok_and(|it| it.is_called_apart);
+        graph.live.iter().copied().filter(is_hidden).collect()
+    }
+}
