@@ -13,8 +13,8 @@ use tonic::{Code, Status};
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
 
+use crate::database::{Database, Tx, insert};
 use crate::support::*;
-use crate::transactions::{Database, Tx, insert};
 
 async fn start(layer: ContextLayer) -> std::net::SocketAddr {
     let (listener, address) = listen().await;

@@ -6,6 +6,7 @@ mod baggage;
 mod bodies;
 mod closures;
 mod codec;
+mod database;
 mod deadlines;
 mod extractor;
 mod grpc;

@@ -3,94 +3,24 @@
 use std::convert::Infallible;
 use std::error::Error;
 use std::future::pending;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use axum::Router;
 use axum::body::Body;
 use axum::extract::Path;
-use axum::handler::Handler;
 use axum::middleware::{Next, from_fn};
 use axum::routing::get;
-use context_runtime::{Deadline, Envelope, Gone, Owned, Ref, scope, spawn, try_get};
+use context_runtime::{Deadline, Envelope, Gone, Owned, scope, spawn, try_get};
 use context_tower::{ContextLayer, Ctx, DeadlineLayer, Transactions};
 use futures_util::stream;
 use http::StatusCode;
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 use tower::ServiceExt;
 
+use crate::database::{Database, Tx, insert, tx};
 use crate::support::*;
-
-pub struct Tx {
-    pub rows: Vec<String>,
-}
-
-#[derive(Clone, Default)]
-pub struct Database(Arc<Tables>);
-
-#[derive(Default)]
-pub struct Tables {
-    rows: Mutex<Vec<String>>,
-    begun: AtomicUsize,
-    committing: AtomicUsize,
-    /// If there is one, each commit waits for a permit.
-    gate: Option<Semaphore>,
-}
-
-impl Database {
-    fn gated() -> Self {
-        Self(Arc::new(Tables { gate: Some(Semaphore::new(0)), ..Tables::default() }))
-    }
-
-    /// A commit fails if it has a row named "refused".
-    pub fn transactions(&self) -> Transactions<Tx> {
-        let (for_begin, for_commit) = (self.clone(), self.clone());
-        let begin = async move || {
-            for_begin.0.begun.fetch_add(1, SeqCst);
-            Ok::<_, Infallible>(Tx { rows: Vec::new() })
-        };
-        Transactions::new(begin, async move |tx: Tx| {
-            for_commit.0.committing.fetch_add(1, SeqCst);
-            if let Some(gate) = &for_commit.0.gate {
-                gate.acquire().await.unwrap().forget();
-            }
-            if tx.rows.iter().any(|row| row == "refused") {
-                return Err(std::io::Error::other("a row was refused"));
-            }
-            for_commit.0.rows.lock().unwrap().extend(tx.rows);
-            Ok(())
-        })
-    }
-
-    pub fn rows(&self) -> Vec<String> {
-        self.0.rows.lock().unwrap().clone()
-    }
-
-    /// Serves one request over a socket, and returns its status.
-    pub async fn status_of<T: 'static>(&self, handler: impl Handler<T, ()>) -> u16 {
-        let app = Router::new().route("/", get(handler)).layer(self.transactions());
-        let mut connection = Connection::http1(serve(app.layer(user_layer())).await).await;
-        connection.send(get_as("ada", "/")).await.unwrap().status().as_u16()
-    }
-
-    /// Adds `row` to the table once the current transaction has been committed.
-    pub fn note_after_commit(&self, row: &'static str) {
-        let this = self.clone();
-        let step = async move { this.0.rows.lock().unwrap().push(row.into()) };
-        tx().after_commit(step).unwrap();
-    }
-}
-
-pub fn tx() -> Ref<Owned<Tx>> {
-    try_get().unwrap()
-}
-
-pub async fn insert(row: &str) -> Result<(), Gone> {
-    tx().lock().await?.rows.push(row.into());
-    Ok(())
-}
 
 const NO_ROWS: [&str; 0] = [];
 
