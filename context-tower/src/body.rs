@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
-use context_runtime::__private::{LayerContext, run_under};
+use context_runtime::__private::LayerContext;
 use http_body::{Body, Frame, SizeHint};
 use pin_project_lite::pin_project;
 
@@ -88,18 +88,17 @@ impl<B: Body<Data: From<Bytes>>> Body for ContextBody<B> {
         }
     }
 
+    // A server asks for these two hints many times for each response, so they run as they are.
     fn is_end_stream(&self) -> bool {
-        mark!(resumes::<Self>);
         match &self.content {
-            Content::Inner { body } => run_under(&self.context.snapshot(), || body.is_end_stream()),
+            Content::Inner { body } => body.is_end_stream(),
             Content::Rejection { rest } => rest.is_none(),
         }
     }
 
     fn size_hint(&self) -> SizeHint {
-        mark!(resumes::<Self>);
         match &self.content {
-            Content::Inner { body } => run_under(&self.context.snapshot(), || body.size_hint()),
+            Content::Inner { body } => body.size_hint(),
             Content::Rejection { rest } => {
                 SizeHint::with_exact(rest.as_ref().map_or(0, |text| text.len() as u64))
             }

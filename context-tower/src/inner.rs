@@ -31,6 +31,7 @@ impl<S> Inner<S> {
         Self(Held::Alone { service, clone: None })
     }
 
+    #[inline]
     pub(crate) fn poll_ready<R>(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), S::Error>>
     where
         S: Service<R>,
@@ -65,6 +66,7 @@ impl<S> Inner<S> {
         Reserved::Shared(shared)
     }
 
+    #[inline]
     fn peek<R>(&self, look: impl FnOnce(&S) -> R) -> R {
         match &self.0 {
             Held::Alone { service, .. } => look(service),

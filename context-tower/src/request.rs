@@ -140,10 +140,7 @@ impl Drop for Committing {
 
 /// The context that a request has so far, in its extensions.
 #[derive(Clone)]
-struct Carried {
-    context: LayerContext,
-    request: Ref<RequestState>,
-}
+struct Carried(LayerContext);
 
 /// Where a layer finds the context to add to.
 pub(crate) enum SoFar<'a> {
@@ -158,11 +155,12 @@ pub(crate) enum SoFar<'a> {
 impl<'a> SoFar<'a> {
     #[inline]
     pub(crate) fn of(request: &'a Extensions) -> Self {
-        let Some(carried) = request.get::<Carried>() else { return Self::Nothing };
-        let is_ours = |current: Ref<RequestState>| ptr::eq(&*current, &*carried.request);
-        match carried.context.is_current() || try_get().is_some_and(is_ours) {
+        let Some(Carried(carried)) = request.get() else { return Self::Nothing };
+        let is_ours =
+            |current: Ref<RequestState>| carried.get().is_some_and(|ours| ptr::eq(ours, &*current));
+        match carried.is_current() || try_get().is_some_and(is_ours) {
             true => Self::Current,
-            false => Self::Carried(&carried.context),
+            false => Self::Carried(carried),
         }
     }
 }
@@ -170,19 +168,13 @@ impl<'a> SoFar<'a> {
 /// Leaves `context` in the request for the layers beneath, and for the access log.
 #[inline(always)]
 pub(crate) fn hand_on(request: &mut Extensions, context: &mut LayerContext) {
-    match request.get_mut::<Carried>() {
-        Some(carried) => {
-            carried.context = context.share();
-            carried.request.reach(context.share());
-        }
-        None => start_carrying(request, context),
-    }
-}
-
-#[inline]
-fn start_carrying(request: &mut Extensions, context: &mut LayerContext) {
-    if let Some(state) = context.get_ref::<RequestState>() {
-        request.insert(Carried { context: context.share(), request: state });
+    let Some(Carried(carried)) = request.get_mut() else {
+        request.insert(Carried(context.share()));
+        return;
+    };
+    *carried = context.share();
+    if let Some(state) = carried.get::<RequestState>() {
+        state.reach(context.share());
     }
 }
 

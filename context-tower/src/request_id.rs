@@ -39,7 +39,7 @@ impl RequestId {
     #[must_use]
     pub fn generate() -> Self {
         let mut text = [0; uuid::fmt::Hyphenated::LENGTH];
-        Uuid::new_v4().hyphenated().encode_lower(&mut text);
+        random_uuid().hyphenated().encode_lower(&mut text);
         Self::from_bytes(Bytes::from_owner(text))
     }
 
@@ -83,6 +83,33 @@ impl RequestId {
     pub(crate) fn to_header(&self) -> HeaderValue {
         self.0.clone()
     }
+}
+
+/// `Uuid::new_v4` makes a system call for each id, which takes longer than all the rest of this
+/// layer. So each thread asks the system for the randomness of many ids at once.
+#[cfg(not(target_family = "wasm"))]
+#[inline]
+fn random_uuid() -> Uuid {
+    use std::cell::RefCell;
+
+    const BATCH: usize = 64;
+    thread_local! {
+        /// With how many of them are still unused.
+        static RANDOM: RefCell<([[u8; 16]; BATCH], usize)> = const { RefCell::new(([[0; 16]; BATCH], 0)) };
+    }
+    RANDOM.with_borrow_mut(|(random, unused)| {
+        if *unused == 0 {
+            getrandom::fill(random.as_flattened_mut()).expect("the system has randomness");
+            *unused = BATCH;
+        }
+        *unused -= 1;
+        uuid::Builder::from_random_bytes(random[*unused]).into_uuid()
+    })
+}
+
+#[cfg(target_family = "wasm")]
+fn random_uuid() -> Uuid {
+    Uuid::new_v4()
 }
 
 impl ContextLayer {

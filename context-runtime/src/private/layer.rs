@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::carry::Snapshot;
 use crate::scope::{frame_with, run, Rank, TaskId};
-use crate::store::{Frame, Lease, Ref};
+use crate::store::{Frame, Lease};
 use crate::types::assert_not_a_ref;
 
 /// The values of a [`Snapshot`], ready to be run under many times. Unlike a snapshot, it lends the
@@ -43,11 +43,6 @@ impl LayerContext {
     #[inline]
     pub fn get<T: 'static>(&self) -> Option<&T> {
         self.0.get()
-    }
-
-    #[inline]
-    pub fn get_ref<T: 'static>(&self) -> Option<Ref<T>> {
-        Ref::from_frame(&self.0)
     }
 
     /// A clone, from the counts that this has to spare.

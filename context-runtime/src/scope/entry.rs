@@ -78,10 +78,14 @@ pub fn install<T: ContextValue>(value: T, isolates: bool) {
 pub fn install_shared<T: ContextValue>(value: impl Into<Ref<T>>, isolates: bool) {
     mark!(installs::<T>);
     let value = value.into();
-    replace_context(match isolates {
+    let frame = match isolates {
         true => Frame::current().with_shared(Ref::erased(&value)),
         false => frame_with_shared(Frame::current(), Ref::erased(&value)),
-    });
+    };
+    // A handler's `Ctx<T>` is usually the very value that a layer has installed.
+    if !frame.is_current() {
+        replace_context(frame);
+    }
 }
 
 /// Drops every value whose type is not in `L`.

@@ -63,3 +63,11 @@ async fn the_header_is_read_in_any_letter_case() {
         assert!(response.contains("x-request-id: Ab1\r\n") && response.ends_with("Ab1"));
     }
 }
+
+#[test]
+fn generated_ids_are_version_4_and_do_not_repeat() {
+    let generate = |_| context_tower::RequestId::generate().to_string();
+    let ids = std::collections::HashSet::<String>::from_iter((0..1_000).map(generate));
+    assert_eq!(ids.len(), 1_000);
+    assert!(ids.iter().all(|id| id.len() == 36 && id.as_bytes()[14] == b'4'));
+}
