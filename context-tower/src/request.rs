@@ -153,16 +153,22 @@ pub(crate) enum SoFar<'a> {
 }
 
 impl<'a> SoFar<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(request: &'a Extensions) -> Self {
-        let Some(Carried(carried)) = request.get() else { return Self::Nothing };
-        let is_ours =
-            |current: Ref<RequestState>| carried.get().is_some_and(|ours| ptr::eq(ours, &*current));
-        match carried.is_current() || try_get().is_some_and(is_ours) {
-            true => Self::Current,
-            false => Self::Carried(carried),
+        match request.get() {
+            None => Self::Nothing,
+            Some(Carried(carried)) if carried.is_current() || has_current_request(carried) => {
+                Self::Current
+            }
+            Some(Carried(carried)) => Self::Carried(carried),
         }
     }
+}
+
+#[inline(never)]
+fn has_current_request(context: &LayerContext) -> bool {
+    let current = try_get::<RequestState>();
+    context.get().zip(current.as_deref()).is_some_and(|(own, current)| ptr::eq(own, current))
 }
 
 /// Leaves `context` in the request for the layers beneath, and for the access log.

@@ -51,15 +51,23 @@ where
     fn call(&mut self, request: Request<B>) -> Self::Future {
         mark!(runs_layer::<Self::Future>);
         let (mut head, body) = request.into_parts();
-        let (outer, is_current, is_first) = match SoFar::of(&head.extensions) {
-            SoFar::Current => (current_values(), true, false),
-            SoFar::Carried(context) => (context.snapshot(), false, false),
-            SoFar::Nothing => (request::start(), false, true),
+        let so_far = SoFar::of(&head.extensions);
+        let is_first = matches!(so_far, SoFar::Nothing);
+        let outer = || match so_far {
+            SoFar::Current => current_values(),
+            SoFar::Carried(context) => context.snapshot(),
+            SoFar::Nothing => request::start(),
         };
         let (mut context, echoes_id) = match &self.layer.step {
-            Step::Now(build) if is_current => (build(&mut head, outer), false),
-            Step::Now(build) => (run_under(&outer, || build(&mut head, outer.clone())), false),
+            Step::Now(build) if matches!(so_far, SoFar::Current) => {
+                (build(&mut head, current_values()), false)
+            }
+            Step::Now(build) => {
+                let outer = outer();
+                (run_under(&outer, || build(&mut head, outer.clone())), false)
+            }
             Step::Later(start) => {
+                let outer = outer();
                 let building = start(head, outer.clone());
                 let rest = Some((self.inner.reserve(), body));
                 let waiting = Some(Box::new(Waiting { building, built: None, rest }));
@@ -72,10 +80,10 @@ where
                     echoes_id: false,
                 };
             }
-            Step::Inherit(inherited) => (LayerContext::new(outer.or(inherited)), false),
+            Step::Inherit(inherited) => (LayerContext::new(outer().or(inherited)), false),
             #[cfg(feature = "request-id")]
             Step::RequestId => {
-                (LayerContext::with(outer, crate::RequestId::assign(&mut head.headers)), true)
+                (LayerContext::with(outer(), crate::RequestId::assign(&mut head.headers)), true)
             }
         };
         request::hand_on(&mut head.extensions, &mut context);
