@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use crate::build::Built;
 use crate::engine;
-use crate::findings::{Cause, Entry, Searched, Source};
+use crate::findings::{Cause, Entry, NeverInstalled, Searched, Source, never_installed};
 use crate::graph::{Graph, Libraries, Program};
 use crate::models::{Models, runtime};
 use crate::report::{Finding, UsersCode, findings};
@@ -19,7 +19,9 @@ pub struct Analysis<'a> {
     /// Each with the first program that has it.
     pub findings: Vec<(&'a Artifact, Finding)>,
     /// Each route, task, test and `main` that has or reads anything.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<(&'a Artifact, Entry)>,
+    pub never_installed: Vec<NeverInstalled<'a>>,
+    pub first_program: Option<&'a Artifact>,
     pub programs: usize,
     /// By their names. Another program may yet reach them.
     unreached: BTreeMap<String, (&'a Artifact, Finding)>,
@@ -64,6 +66,8 @@ impl<'a> Analysis<'a> {
         }
         let first =
             builds.iter().flat_map(|built| &built.programs).map(|(artifact, _)| artifact).next();
+        analysis.first_program = first;
+        analysis.never_installed = never_installed(&analysis.entries, &users_code);
         analysis.findings.extend(first.into_iter().flat_map(|it| {
             users_code.idle_comments().into_iter().map(move |finding| (it, finding))
         }));
@@ -105,7 +109,7 @@ impl<'a> Analysis<'a> {
         let program = searched.graph.program;
         let found = findings(program, searched.faults()).into_iter().chain(giving_up(searched));
         self.findings.extend(found.map(|finding| (artifact, finding)));
-        self.entries.extend(searched.entries(&artifact.target.name));
+        self.entries.extend(searched.entries().into_iter().map(|entry| (artifact, entry)));
         for missed in searched.unreached() {
             let Some(at) = program.location(missed.function) else { continue };
             let finding = Finding::at(at, Cause::Unreached, missed.types);

@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use self::options::{Action, Options};
+use self::options::{Action, MapOptions, Options};
 use self::printer::Printer;
 use crate::analysis::Analysis;
 use crate::check;
@@ -22,6 +22,7 @@ const COULD_NOT_CHECK: u8 = 2;
 pub fn main() -> ExitCode {
     let outcome = match Action::parse() {
         Action::Check(options) => check::on_a_large_stack(|| run_check(&options)),
+        Action::Map(options, map) => check::on_a_large_stack(|| run_map(&options, &map)),
         Action::Init(options) => init::run(&options).map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
@@ -38,6 +39,21 @@ fn run_check(options: &Options) -> Result<ExitCode> {
     });
     printer.end(matches!(outcome, Ok(true)));
     Ok(if outcome? { ExitCode::SUCCESS } else { FOUND_FAULTS.into() })
+}
+
+fn run_map(options: &Options, shown: &MapOptions) -> Result<ExitCode> {
+    let mut map = with_report(options, &mut Printer::new(options), |_, report, _| report.map())?;
+    if let Some(ty) = &shown.reads {
+        map.keep_readers_of(ty);
+    }
+    let text = match &shown.reads {
+        _ if shown.is_mermaid => map.mermaid(),
+        Some(ty) if map.is_empty() => format!("Nothing reads `{ty}`."),
+        None if map.is_empty() => "Nothing installs or reads a context.".to_owned(),
+        _ => map.table(),
+    };
+    printer::print(text.trim_end());
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Builds and searches the project. `show` also gets the time at which the search started.

@@ -72,6 +72,7 @@ const SECTIONS: [(&str, &[CargoOption]); 7] = [
 #[derive(Debug)]
 pub enum Action {
     Check(Options),
+    Map(Options, MapOptions),
     Init(InitOptions),
 }
 
@@ -92,6 +93,13 @@ pub struct Options {
 }
 
 #[derive(Debug)]
+pub struct MapOptions {
+    pub is_mermaid: bool,
+    /// Only the entries that read this type.
+    pub reads: Option<String>,
+}
+
+#[derive(Debug)]
 pub struct InitOptions {
     pub is_quiet: bool,
     pub packages: Vec<String>,
@@ -108,6 +116,13 @@ impl Action {
                 packages: values(matches, "package"),
                 for_project: given(matches, PROJECT),
             }),
+            ("map", matches) => {
+                let reads = matches.get_one("reads").cloned();
+                Self::Map(
+                    Options::new(matches),
+                    MapOptions { is_mermaid: matches.get_flag("mermaid"), reads },
+                )
+            }
             (_, matches) => Self::Check(Options::new(matches)),
         }
     }
@@ -163,6 +178,10 @@ fn command() -> Command {
             option("message-format", "FORMAT", "Print for people, or cargo's JSON records")
                 .value_parser(formats),
         );
+    let map = Command::new("map")
+        .about("Show what each route, task and test has, where it was installed, and what it reads")
+        .arg(flag("mermaid", "Print a Mermaid diagram in place of the table"))
+        .arg(option("reads", "TYPE", "Show only what reads this type"));
     let init = Command::new("init")
         .about("Make `cargo build` run the check, by adding a dependency and a build script")
         .arg(
@@ -175,7 +194,7 @@ fn command() -> Command {
     let context = Command::new("context")
         .about("Tools for context-runtime")
         .version(env!("CARGO_PKG_VERSION"))
-        .subcommands([with_build_options(check), init])
+        .subcommands([with_build_options(check), with_build_options(map), init])
         .subcommand_required(true)
         .arg_required_else_help(true);
     Command::new("cargo").bin_name("cargo").subcommand(context).subcommand_required(true)

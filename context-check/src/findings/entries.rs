@@ -20,8 +20,6 @@ pub enum EntryKind {
 /// A place where work starts.
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub struct Entry {
-    /// The target's name.
-    pub program: String,
     pub kind: EntryKind,
     /// That of the first of the user's functions that it runs.
     pub name: String,
@@ -58,7 +56,7 @@ struct Start {
 }
 
 impl Searched<'_> {
-    pub fn entries(self, program: &str) -> Vec<Entry> {
+    pub fn entries(self) -> Vec<Entry> {
         let kind = if self.graph.program.is_test() { EntryKind::Test } else { EntryKind::Main };
         let roots = self.graph.program.roots().unwrap_or_default();
         let roots = self.trace.roots.iter().filter(|root| {
@@ -93,7 +91,7 @@ impl Searched<'_> {
                     pending.push(self.start_at(steps, &doings));
                 }
             }
-            entries.extend(self.entry(program, &start, &steps, &doings));
+            entries.extend(self.entry(&start, &steps, &doings));
         }
         entries.into_iter().collect()
     }
@@ -176,7 +174,7 @@ impl Searched<'_> {
         doings
     }
 
-    fn entry(self, program: &str, start: &Start, steps: &[Step], doings: &Doings) -> Option<Entry> {
+    fn entry(self, start: &Start, steps: &[Step], doings: &Doings) -> Option<Entry> {
         let kind = start.kind.filter(|_| !doings.has.is_empty() || !doings.reads.is_empty())?;
         let visits = steps.iter().flat_map(|step| match self.trace.event(*step).action {
             Action::Call(callee) if start.at.location.is_some() => Some(callee),
@@ -201,7 +199,6 @@ impl Searched<'_> {
             is_present: *is_present,
         });
         Some(Entry {
-            program: program.to_owned(),
             kind,
             name,
             at: self.location(start.at).or_else(|| self.graph.program.location(start.at.function)),

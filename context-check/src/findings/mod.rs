@@ -4,9 +4,11 @@ mod entries;
 mod escapes;
 mod installs;
 mod missing;
+mod optional;
 mod unreached;
 
-pub use entries::Entry;
+pub use entries::{Entry, EntryKind, Read};
+pub use optional::{NeverInstalled, never_installed};
 
 use crate::domain::Site;
 use crate::engine::{Step, Trace, VisitId};

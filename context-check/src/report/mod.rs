@@ -1,7 +1,9 @@
 //! Says what was found, as text and as cargo's JSON records. It prints nothing itself.
 
 mod allow;
+mod coverage;
 mod finding;
+mod map;
 mod render;
 mod source;
 mod wording;
@@ -13,6 +15,7 @@ use cargo_metadata::Artifact;
 
 pub use allow::UsersCode;
 pub use finding::{Finding, findings};
+pub use map::Map;
 pub use render::Level;
 use source::Sources;
 use wording::Wording;
@@ -45,7 +48,9 @@ impl<'a> Report<'a> {
                 level: if is_warning { Level::Warning } else { Level::Error },
             }
         });
-        Self { analysis, diagnostics: diagnostics.collect(), sources }
+        let warnings = coverage::warnings(analysis).into_iter();
+        let warnings = warnings.map(|(program, wording)| Diagnostic { program, wording, level: Level::Warning });
+        Self { analysis, diagnostics: diagnostics.chain(warnings).collect(), sources }
     }
 
     pub fn count(&self, level: Level) -> usize {
@@ -70,7 +75,11 @@ impl<'a> Report<'a> {
 
     /// What was checked.
     pub fn coverage(&self) -> String {
-        counted(self.analysis.programs, "program")
+        coverage::summary(self.analysis)
+    }
+
+    pub fn map(&self) -> Map {
+        Map::new(self.analysis, &self.sources)
     }
 
     /// The last line of a check that has found errors.

@@ -79,7 +79,7 @@ impl Wording {
     }
 }
 
-fn listed(mut items: Vec<String>) -> String {
+pub fn listed(mut items: Vec<String>) -> String {
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }

@@ -3,6 +3,7 @@
 mod command;
 mod fidelity;
 mod generated;
+mod map;
 mod orders;
 mod programs;
 mod script;

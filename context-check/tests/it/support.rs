@@ -28,6 +28,7 @@ pub fn cargo(folder: &Path, target: &str) -> Command {
     let mut cargo = Command::new(toolchain().join("cargo"));
     cargo.current_dir(folder).env("PATH", std::env::join_paths(folders).unwrap());
     cargo.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join(target));
+    cargo.env_remove("CONTEXT_CHECK");
     cargo.env_remove("RUSTFLAGS").env("CARGO_TERM_COLOR", "never").env("RUST_BACKTRACE", "0");
     cargo
 }
