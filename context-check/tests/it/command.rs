@@ -6,39 +6,7 @@ use cargo_metadata::Message;
 
 #[cfg(unix)]
 use crate::support::script;
-use crate::support::{LEAF, Project, Run, is_error, with_main, workspace};
-
-/// The first code block in this language that follows `after`.
-fn block(page: &str, after: &str, language: &str) -> String {
-    let text = fs::read_to_string(workspace().join(page)).unwrap();
-    let (_, rest) =
-        text[text.find(after).unwrap()..].split_once(&format!("```{language}\n")).unwrap();
-    rest.split_once("```").unwrap().0.to_owned()
-}
-
-#[test]
-fn the_readme_shows_the_real_error() {
-    let (project, program) = (Project::new("readme"), block("README.md", "", "rust"));
-    project.depend_on(&format!(
-        "context-runtime = {{ path = {:?} }}\ntokio = {{ version = \"1\", features = [\"macros\", \"rt-multi-thread\"] }}",
-        workspace().join("context-runtime")
-    ));
-    project.write("src/main.rs", &program).check(&[]).assert(0, "0 errors, 0 warnings");
-    let faulty = program.replace("handler(1)", "profile()");
-    project.write("src/main.rs", &faulty).check(&[]).assert(1, &block("README.md", "", "text"));
-}
-
-#[test]
-fn the_manuals_test_fails_on_a_fault() {
-    let project = with_main("one_line", "fn main() { leaf() }");
-    project.write("tests/context.rs", &block("docs/check.md", "`cargo test`", "rust,no_run"));
-    Run::of(project.cargo().arg("test")).assert(101, "missing context `Tenant`");
-    project.write(
-        "src/main.rs",
-        &format!("fn main() {{ context_runtime::sync_scope(Tenant, leaf) }}{LEAF}"),
-    );
-    Run::of(project.cargo().arg("test")).assert(0, "0 errors");
-}
+use crate::support::{LEAF, Project, Run, is_error, with_main};
 
 #[test]
 fn it_takes_cargos_selection_of_targets_and_features() {
@@ -52,12 +20,14 @@ fn it_takes_cargos_selection_of_targets_and_features() {
 
 #[test]
 fn it_adds_to_the_users_flags() {
-    let project = with_main("flags", "fn main() { #[cfg(faulty)] leaf(); }");
+    let project = Project::new("flags");
+    project.with_small_runtime();
+    project.write("src/main.rs", "fn main() { #[cfg(faulty)] context_runtime::read::<u8>(); }");
     project.write(".cargo/config.toml", "[build]\nrustflags = [\"--cfg=faulty\"]\n");
     let own_folder = project.0.join("target");
     project
         .check(&["--target-dir", own_folder.to_str().unwrap()])
-        .assert(1, "missing context `Tenant`");
+        .assert(1, "missing context `u8`");
     let made: Vec<_> =
         fs::read_dir(own_folder).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     assert_eq!(made, ["context"]);

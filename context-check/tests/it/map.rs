@@ -6,8 +6,8 @@ const PROGRAM: &str = "use context_runtime::*;
 struct Tenant; struct User<T>(T); struct Unused;
 #[with_context(check = runtime)] fn load(#[context] _tenant: &Tenant) {}
 fn greet() { try_get::<User<u8>>(); }
-#[entry_context(init = Tenant)]
-#[entry_context(init = Unused)]
+#[entry_context(init = Tenant, init = Unused)]
+
 fn main() {
     load();
     std::thread::spawn(|| worker());
@@ -17,7 +17,19 @@ fn worker() { greet() }
 #[test] fn loads() { sync_scope(Tenant, load) }
 ";
 
-const TABLE: &str = "";
+const TABLE: &str = "\
+mapped (binary)
+  Entry        At             Type      Installed at    Read at
+  main         src/main.rs:7  Tenant    src/main.rs:5   src/main.rs:3
+                              Unused    src/main.rs:5   not read
+  task worker  src/main.rs:9  User<u8>  src/main.rs:11  src/main.rs:4 (optional)
+
+mapped (tests)
+  Entry       At              Type    Installed at    Read at
+  test loads  src/main.rs:13  Tenant  src/main.rs:13  src/main.rs:3
+
+Nothing reads the `Unused` that is installed at src/main.rs:5.
+";
 
 #[test]
 fn the_map_and_the_summary_show_what_the_check_knows() {
@@ -29,7 +41,7 @@ fn the_map_and_the_summary_show_what_the_check_knows() {
 
     let map =
         |options: &[&str]| Run::of(project.cargo().args(["context", "map"]).args(options)).stdout;
-    assert_eq!(map(&[]), TABLE);
+    assert_eq!(map(&[]).replace('\\', "/"), TABLE);
     let readers = map(&["--reads", "User<u8>"]);
     assert!(readers.contains("task ") && !readers.contains("Tenant"), "{readers}");
     assert_eq!(map(&["--reads", "Other"]), "Nothing reads `Other`.\n");

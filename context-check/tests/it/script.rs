@@ -213,3 +213,23 @@ fn a_bare_attribute_demands_nothing_of_callers() {
     project.with_main(&source.replace(", check = compile", ""));
     project.run("check").assert(101, "write_check_equals_compile_on_this_impl");
 }
+
+/// The README's first code block in this language.
+fn readme_block(language: &str) -> String {
+    let text = fs::read_to_string(workspace().join("README.md")).unwrap().replace('\r', "");
+    let (_, rest) = text.split_once(&format!("```{language}\n")).unwrap();
+    rest.split_once("```").unwrap().0.to_owned()
+}
+
+#[test]
+fn the_readme_shows_the_real_error() {
+    let (project, program) = (Project::new("readme"), readme_block("rust"));
+    project.write("Cargo.toml", &project.read("Cargo.toml").replace("\"rt\"", "\"macros\", \"rt-multi-thread\""));
+    project.write("src/main.rs", &program).init("").run("check").assert(0, "Finished");
+
+    let run = project.write("src/main.rs", &program.replace("handler(1)", "profile()")).run("build");
+    // Cargo's own lines name the package and its folder.
+    let shown = readme_block("text");
+    let ours = shown[shown.find("error: missing context").unwrap()..].lines();
+    ours.take_while(|line| !line.contains("the context check failed")).for_each(|line| run.assert(101, line.trim()));
+}

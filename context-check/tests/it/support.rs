@@ -47,7 +47,8 @@ impl Run {
         Self {
             code: output.status.code(),
             stdout: text(output.stdout),
-            stderr: text(output.stderr),
+            // Windows shows paths with backslashes.
+            stderr: text(output.stderr).replace('\\', "/"),
         }
     }
 
