@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Searched;
 use crate::domain::{Presence, Site, Type};
-use crate::engine::{Action, Loss, Step, Switch};
+use crate::engine::{Action, Loss, Step, Switch, VisitId};
 use crate::ir::{Location, names};
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
@@ -180,15 +180,21 @@ impl Searched<'_> {
             Action::Call(callee) if start.at.location.is_some() => Some(callee),
             _ => start.at.location.is_none().then_some(step.visit),
         });
-        let mut users = visits.filter(|visit| self.is_users(*visit)).map(|visit| self.name(visit));
+        let mut users = visits.filter(|visit| self.is_users(*visit));
         // A route's extractors and its response are methods of traits, and its handler is not.
-        let first =
-            users.clone().find(|name| !name.short.contains(" as ")).or_else(|| users.next());
+        // A task is named for the function that its closure or async block calls.
+        let is_telling = |visit: &VisitId| {
+            let name = self.name(*visit).short;
+            !name.contains(" as ") && (kind != EntryKind::Task || names::parent(name).is_none())
+        };
+        let first = users.clone().find(is_telling).or_else(|| users.next());
         let is_server = start.steps.first().is_some_and(|it| {
             self.trace.event(*it).provenance.switch == Some(Switch::Lost(Loss::Server))
         });
         let name = match first {
-            Some(name) if !is_server || !doings.reads.is_empty() => names::of_function(name.short),
+            Some(visit) if !is_server || !doings.reads.is_empty() => {
+                names::of_function(self.name(visit).short)
+            }
             None if kind == EntryKind::Route && !is_server => "handler".to_owned(),
             _ => return None,
         };
@@ -201,7 +207,9 @@ impl Searched<'_> {
         Some(Entry {
             kind,
             name,
-            at: self.location(start.at).or_else(|| self.graph.program.location(start.at.function)),
+            at: self
+                .location(start.at)
+                .or_else(|| self.graph.program.location(self.trace.visits[first?].function)),
             has: doings.has.iter().map(|(ty, at)| (ty.to_string(), self.location(*at))).collect(),
             reads: reads.collect(),
         })

@@ -49,7 +49,11 @@ impl<'a> Report<'a> {
             }
         });
         let warnings = coverage::warnings(analysis).into_iter();
-        let warnings = warnings.map(|(program, wording)| Diagnostic { program, wording, level: Level::Warning });
+        let warnings = warnings.map(|(program, wording)| Diagnostic {
+            program,
+            wording,
+            level: Level::Warning,
+        });
         Self { analysis, diagnostics: diagnostics.chain(warnings).collect(), sources }
     }
 

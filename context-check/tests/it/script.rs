@@ -224,12 +224,17 @@ fn readme_block(language: &str) -> String {
 #[test]
 fn the_readme_shows_the_real_error() {
     let (project, program) = (Project::new("readme"), readme_block("rust"));
-    project.write("Cargo.toml", &project.read("Cargo.toml").replace("\"rt\"", "\"macros\", \"rt-multi-thread\""));
+    project.write(
+        "Cargo.toml",
+        &project.read("Cargo.toml").replace("\"rt\"", "\"macros\", \"rt-multi-thread\""),
+    );
     project.write("src/main.rs", &program).init("").run("check").assert(0, "Finished");
 
-    let run = project.write("src/main.rs", &program.replace("handler(1)", "profile()")).run("build");
+    let run =
+        project.write("src/main.rs", &program.replace("handler(1)", "profile()")).run("build");
     // Cargo's own lines name the package and its folder.
     let shown = readme_block("text");
     let ours = shown[shown.find("error: missing context").unwrap()..].lines();
-    ours.take_while(|line| !line.contains("the context check failed")).for_each(|line| run.assert(101, line.trim()));
+    ours.take_while(|line| !line.contains("the context check failed"))
+        .for_each(|line| run.assert(101, line.trim()));
 }
