@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 
 use async_graphql::dataloader::{DataLoader, Loader};
-use context_runtime::{detached, scope, spawn, try_get};
+use context_runtime::{Snapshot, scope, spawn, try_get};
 use context_tests::Request;
 
 struct Rows;
@@ -43,7 +43,7 @@ async fn a_shared_loader_runs_under_its_first_caller() {
 
 #[tokio::test]
 async fn with_the_tenant_in_the_key_a_detached_loader_serves_them_all() {
-    let loader = DataLoader::new(Rows, |batch| detached(|| spawn(batch)));
+    let loader = DataLoader::new(Rows, |batch| spawn(Snapshot::empty().bind(batch)));
     let load = |id| scope(Request(id), async { loader.load_one((current().unwrap(), 1)).await });
     assert_eq!(futures::join!(load(1), load(2)), (Ok(Some((1, None))), Ok(Some((2, None)))));
 }

@@ -164,7 +164,7 @@ impl Snapshot {
 ///
 /// Use it to start work that outlives the current request and should not keep it alive. The
 /// compiler refuses a `work` that returns a future, and a `JoinHandle` is one: end the spawn with a
-/// `;`, or spawn `Snapshot::empty().bind(future)`.
+/// `;`, or spawn `detached(Snapshot::current).bind(future)`.
 ///
 /// ```
 /// use context_runtime::{detached, sync_scope, try_get};
