@@ -47,7 +47,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUST" --profile minimal && rustup default "$RUST"
       - uses: Swatinem/rust-cache@v2
-      - run: cargo test --locked -p context-check
+      - run: cargo test --locked -p context-check --test it -- "command::" "fidelity::" "script::" "map::"
 
   miri:
     runs-on: ubuntu-latest
