@@ -1,6 +1,6 @@
 //! Annotates every function of some published crates, builds them, and compares their tests.
 //! [`leaves`] annotates only a few, to measure `cargo context check`.
-//! `docs/compatibility.md` has the figures.
+//! `docs/testing.md` has the figures.
 //!
 //! ```sh
 //! cargo run -p context-corpus                         # both modes, about ten minutes on two cores
