@@ -14,11 +14,16 @@ const DEEPEST_RECURSION: usize = 3;
 /// How many contexts a function is visited under, before what differs counts as unknown. Each scope
 /// that is opened on only some paths doubles the contexts beneath it.
 const MOST_CONTEXTS: usize = 128;
+/// How many inputs a function of the user's is visited with, before the rest are joined.
+const MOST_INPUTS: usize = 256;
 /// How many variants of its tokens a word may hold, before they are unnested.
 const MOST_VARIANTS: usize = 24;
 /// How many visits may be run, and how many more for each function that can run.
 const MOST_RUNS: (usize, usize) = (200_000, 20);
-const LONGEST_IN_LIBRARIES: usize = 1500;
+/// How many may be run one after the other with none of the user's among them, before an input with
+/// more than so many atoms is left out.
+const LONGEST_IN_LIBRARIES: usize = 500;
+const LARGE_INPUT: usize = 200;
 const ATOMS_IN_A_RUN: u64 = 1000;
 
 #[derive(Debug)]
@@ -28,6 +33,8 @@ pub(super) struct Limits {
     /// What `runs_left` was when the search was last in the user's code.
     left_at_users_code: usize,
     contexts: FxHashMap<FunctionId, FxHashSet<Context>>,
+    /// The inputs that each of the user's functions has had, and all that any later ones held.
+    inputs: FxHashMap<FunctionId, (FxHashSet<Input>, Value)>,
     exceeded: Option<FunctionId>,
 }
 
@@ -42,6 +49,7 @@ impl Limits {
             left_at_users_code: runs_left,
             atoms_counted: atoms_handled(),
             contexts: FxHashMap::default(),
+            inputs: FxHashMap::default(),
             exceeded: None,
         }
     }
@@ -99,13 +107,25 @@ impl Engine<'_> {
         if self.models.is_users(function) || self.stack.last().is_none_or(is_users) {
             self.limits.left_at_users_code = self.limits.runs_left;
         }
-        // A library that has gone on for this long is busy with its own affairs. It is searched on
-        // with no values, so what it calls is found by its type.
-        if self.limits.left_at_users_code - self.limits.runs_left > LONGEST_IN_LIBRARIES {
+        // A library that has gone on for this long with so much in hand is busy with its own
+        // affairs. It is searched on with no values, so what it calls is found by its type.
+        let is_large = || input.values().map(|it| it.atoms().count()).sum::<usize>() > LARGE_INPUT;
+        if self.limits.left_at_users_code - self.limits.runs_left > LONGEST_IN_LIBRARIES
+            && is_large()
+        {
             return Some(Input::default());
         }
         let everywhere =
             |all: Value| Input { arguments: vec![all; input.arguments.len()], pieces: Vec::new() };
+        if self.models.is_users(function) {
+            let (inputs, all) = self.limits.inputs.entry(function).or_default();
+            if inputs.len() < MOST_INPUTS {
+                inputs.insert(input.clone());
+            } else if !inputs.contains(input) {
+                *all = all.join(input.flattened().unnested());
+                return Some(everywhere(*all));
+            }
+        }
         if input.values().any(|value| variants_in(value) > MOST_VARIANTS) {
             return Some(everywhere(input.flattened().unnested()));
         }

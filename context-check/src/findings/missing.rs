@@ -120,7 +120,8 @@ impl Tracer<'_> {
                     if self.lacking(sources).is_empty()
                         && sources.tokens().all(|it| it.scope().is_some()) =>
                 {
-                    let is_snapshot = matches!(*token.tag, Tag::Snapshot { .. });
+                    let is_snapshot =
+                        sources.tokens().any(|it| matches!(*it.tag, Tag::Snapshot { .. }));
                     self.report(
                         if is_snapshot { Cause::Snapshot } else { Cause::Envelope },
                         maker,

@@ -8,7 +8,7 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::link::{FunctionId, Pointee, Program};
-use crate::ir::{DROP, DROP_OF_CLOSURE, TypeKey};
+use crate::ir::{DROP, DROP_OF_CLOSURE, TypeKey, names};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub enum Weight {
@@ -209,7 +209,11 @@ impl<'a> Graph<'a> {
     fn weigh(&mut self, indirect: &Indirect, hints: &dyn Hints) -> Result<()> {
         let program = self.program;
         let mut pending = Vec::new();
+        let mut users: FxHashMap<&str, Vec<FunctionId>> = FxHashMap::default();
         for id in &self.live {
+            if hints.is_users(*id) {
+                users.entry(program.name(*id).short).or_default().push(*id);
+            }
             let shape = hints.shape(*id)?;
             pending.push((*id, shape.weight));
             if shape.weight_in_users_code > Weight::None {
@@ -227,6 +231,11 @@ impl<'a> Graph<'a> {
             }
             self.weights[id.0 as usize] = weight;
             pending.extend(self.callers(id).map(|caller| (caller, weight)));
+            // Where a closure that reads is made tells whether it has left its scope.
+            if weight == Weight::Reads && hints.is_users(id) {
+                let makers = names::parent(program.name(id).short).and_then(|it| users.get(it));
+                pending.extend(makers.into_iter().flatten().map(|it| (*it, Weight::ToCallers)));
+            }
             let is_destructor = self.is_destructor(id);
             let enough = if is_destructor { Weight::Reads } else { Weight::ToAll };
             if weight < enough || !indirect.takers.contains_key(&id) {

@@ -121,7 +121,7 @@ fn a_runtime_that_it_cannot_follow_is_refused() {
 }
 
 #[test]
-fn a_program_that_is_too_tangled_ends_with_a_warning() {
+fn a_fault_is_found_among_more_values_than_can_be_told_apart() {
     // Each step may wrap the work in a box of its own type, which gives 2^24 different values.
     let step = |n| {
         format!(
@@ -131,7 +131,7 @@ fn a_program_that_is_too_tangled_ends_with_a_warning() {
     };
     let steps: String = (0..24).map(step).collect();
     let rest = "type Work = Box<dyn FnOnce()>; fn f24(w: Work) { w() }";
-    let main = "fn main() { context_runtime::sync_scope(Tenant, || f0(Box::new(leaf))) }";
+    let main = "fn main() { f0(Box::new(leaf)) }";
     let project = with_main("tangled", &format!("{main}\n{steps}{rest}"));
-    project.check(&["--bins"]).assert(0, "the check gave up on part of it");
+    project.check(&["--bins"]).assert(1, "missing context `Tenant`");
 }

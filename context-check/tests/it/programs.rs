@@ -66,7 +66,7 @@ fn assert_causes(rendered: &str) {
         ("this thread does not inherit `Tenant`", "put `in_current_context!` around"),
         ("and nor has the code that starts it", "give it an entry of its own"),
         ("no layer around this installs `A`", "add a `ContextLayer` after the routes"),
-        ("before the layer that installs it has run", "swap the two"),
+        ("before the layer that installs it has run", "swap these two"),
         ("while the server sends the body", "put `.in_current_context()` on the stream"),
         ("`isolate` hides `Tenant`", "add `#[with_context(Tenant)]`"),
         ("this snapshot has no `Tenant`", "add it with `Snapshot::with`"),

@@ -38,8 +38,7 @@ fn a_type_with_the_same_name_does_not_count() {
 }
 
 #[test]
-#[should_panic = "missing context"]
-fn a_checked_function_is_passed_by_name_and_called_outside() {
+fn a_checked_function_is_passed_by_name_to_an_entrys_iterator() {
     #[with_context]
     fn label(number: u8, #[context] _tenant: &Tenant) -> u8 {
         number
@@ -48,7 +47,7 @@ fn a_checked_function_is_passed_by_name_and_called_outside() {
     fn labels() -> impl Iterator<Item = u8> {
         (0..2).map(label)
     }
-    labels().for_each(drop); // error: Tenant
+    assert_eq!(labels().sum::<u8>(), 1);
 }
 
 #[test]
@@ -150,7 +149,7 @@ fn handlers_are_kept_in_a_map() {
 
 #[test]
 #[should_panic = "missing context"]
-fn a_list_with_two_owners_is_not_followed_and_says_so() {
+fn a_list_has_two_owners() {
     type Hooks = Arc<Mutex<Vec<Box<dyn Fn(u64) -> u8 + Send>>>>;
     fn pair() -> (Hooks, Hooks) {
         let hooks = Hooks::default();
@@ -160,7 +159,7 @@ fn a_list_with_two_owners_is_not_followed_and_says_so() {
     hooks.lock().unwrap().push(Box::new(|_| 0));
     std::thread::spawn(move || same.lock().unwrap().push(Box::new(|_| tenant()))).join().unwrap();
     for hook in hooks.lock().unwrap().iter() {
-        hook(0); // warning: Tenant
+        hook(0); // error: Tenant
     }
 }
 
@@ -269,8 +268,8 @@ fn a_finding_is_accepted_with_a_reason() {
 #[should_panic = "missing context"]
 fn accepting_one_line_leaves_the_others() {
     tenant(); // context-check: allow(Tenant): the first is known
-    // context-check: allow(User): another type
-    // context-check: allow(Tenant):
+    // context-check: allow(User): another type // warning: User
+    // context-check: allow(Tenant) // warning: Tenant
     tenant(); // error: Tenant
 }
 

@@ -26,7 +26,7 @@ impl<InMethod: Value, InStream: Value> Speaker for Reader<InMethod, InStream> {
     type WordsStream = BoxStream<'static, Result<String, Status>>;
 
     async fn words(&self, _: Request<String>) -> Result<Response<Self::WordsStream>, Status> {
-        let word = |_| read::<InStream>().to_string();
+        let word = |_| read::<InStream>().to_string(); // error: B
         let words = stream::iter(0..read::<InMethod>()).map(word);
         Ok(Response::new(words.map(Ok).boxed()))
     }
@@ -37,7 +37,7 @@ fn service<InMethod: Value, InStream: Value>() -> SpeakerServer<Reader<InMethod,
 }
 
 fn intercept<T: Value>(request: Request<()>) -> Result<Request<()>, Status> {
-    read::<T>();
+    read::<T>(); // error: A
     Ok(request)
 }
 
@@ -73,7 +73,7 @@ async fn a_stream_lacks_its_layer() {
     types!(A, B);
     let (listener, address) = listen().await;
     let server = Server::builder().layer(layer::<A>()).add_service(service::<A, B>());
-    tokio::spawn(server.serve_with_incoming(TcpIncoming::from(listener))); // error: B
+    tokio::spawn(server.serve_with_incoming(TcpIncoming::from(listener)));
     ask(address).await;
 }
 
@@ -84,6 +84,6 @@ async fn an_interceptor_stands_outside_its_layer() {
     let (listener, address) = listen().await;
     let server = Server::builder().layer(InterceptorLayer::new(intercept::<A>));
     let server = server.layer(layer::<A>()).add_service(service::<A, A>());
-    tokio::spawn(server.serve_with_incoming(TcpIncoming::from(listener))); // error: A
+    tokio::spawn(server.serve_with_incoming(TcpIncoming::from(listener)));
     ask(address).await;
 }

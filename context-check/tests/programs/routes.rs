@@ -172,12 +172,13 @@ async fn an_async_function_layers_the_router_that_it_is_given() {
 }
 
 #[tokio::test]
-async fn closures_beside_a_layer_see_the_request() {
+#[should_panic = "no answer"]
+async fn a_handler_does_not_remember_the_scope_that_it_was_made_in() {
     types!(A, Config);
     #[entry_context(init = Config)]
     fn app() -> Router {
         let handler = move || async move { (read::<A>() * read::<Config>()).to_string() };
-        Router::new().route("/", get(handler)).layer(layer::<A>())
+        Router::new().route("/", get(handler)).layer(layer::<A>()) // error: Config
     }
     serve(app(), &["/"]).await;
 }

@@ -52,7 +52,7 @@ fn making(make: impl Fn(&mut Frame<'_, '_>, &[Value]) -> Value + 'static) -> Mod
     model.weighing(Weight::ToCallers)
 }
 
-fn snapshot(frame: &mut Frame<'_, '_>, scope: Interned<Scope>) -> Value {
+pub(super) fn snapshot(frame: &mut Frame<'_, '_>, scope: Interned<Scope>) -> Value {
     let made_at = frame.origin();
     frame.make(Tag::Snapshot { scope, made_at }, Record::EMPTY)
 }

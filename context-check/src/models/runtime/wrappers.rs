@@ -1,6 +1,6 @@
 //! Futures, streams and messages that change the context of what is inside them.
 
-use super::snapshots::{gives_way, snapshots_in};
+use super::snapshots::{gives_way, snapshot, snapshots_in};
 use super::{Mark, is_accounted_for};
 use crate::domain::{Context, Policy, Record, Tag, Token, Type, Types, Value};
 use crate::engine::{Fallback, Frame, Switch};
@@ -109,7 +109,12 @@ fn narrowed(frame: &mut Frame<'_, '_>, messages: Value, keeps: impl Fn(&Type) ->
             return Some(message.into());
         }
         Some(made_from(frame, message, |frame| {
-            make(frame, *ty, Policy::Exact(kept), message.inner)
+            // Its own code goes on to run the snapshot that it holds.
+            let narrower = snapshot(frame, kept);
+            let is_snapshot = |token: Token| matches!(*token.tag, Tag::Snapshot { .. });
+            let inner =
+                message.inner.map(|it| if it.tokens().any(is_snapshot) { narrower } else { it });
+            make(frame, *ty, Policy::Exact(kept), inner)
         }))
     });
     each.collect()
