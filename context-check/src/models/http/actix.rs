@@ -13,11 +13,13 @@ use crate::domain::{Record, RouteClass, Value};
 use crate::engine::{Frame, Loss};
 use crate::graph::{FunctionId, Weight};
 use crate::ir::names;
-use crate::models::{Model, Subject, standard};
+use crate::models::{Model, Subject, argument, standard};
 
 /// The crates whose boxes remember the user's line that they were made for.
 pub const CRATES: [&str; 3] = ["actix_web", "actix_service", "actix_http"];
 
+/// A router is a `Vec`.
+const ROUTER_SIZE: u32 = 24;
 const SERVER: &str = "actix_web::server::HttpServer";
 const BUILDERS: [&str; 3] =
     ["actix_web::app::App", "actix_web::scope::Scope", "actix_web::resource::Resource"];
@@ -55,7 +57,8 @@ fn matching_paths(function: Subject<'_>) -> Option<Model> {
             );
             let check = check.map(|it| it.id);
             let model = Model::new(move |frame, arguments| {
-                let routes = frame.call_opaque(None, &arguments[..1]).all().only_tokens(|_| true);
+                let routes = frame.read(argument(arguments, 0), ROUTER_SIZE).all();
+                let routes = frame.flattened(routes).only_tokens(|_| true);
                 // It asks each route's guards.
                 check
                     .into_iter()

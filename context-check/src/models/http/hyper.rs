@@ -8,9 +8,20 @@ use crate::engine::{Frame, Loss};
 use crate::graph::Weight;
 use crate::models::{Model, Subject, argument, standard};
 
+const CLIENTS: &[&str] =
+    &["hyper::client::", "hyper::proto::", "hyper_util::client::", "reqwest::", "rustls::"];
+
 pub fn model(function: Subject<'_>) -> Result<Option<Model>> {
     if function.name.defining_crate == "h2" {
         return Ok(Some(Model::inert()));
+    }
+    // A client has a great deal of state. The little of the user's code in it is found by its type.
+    let (id, path) = (function.id, function.name.short.trim_start_matches('<'));
+    if CLIENTS.iter().any(|module| path.starts_with(module)) {
+        return Ok(Some(Model::new(move |frame, _| {
+            frame.call_code(id, &[]);
+            Record::EMPTY
+        })));
     }
     let Some(ty) =
         function.name.self_type().and_then(|it| it.strip_prefix("hyper::server::conn::"))
