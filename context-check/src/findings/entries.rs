@@ -8,6 +8,7 @@ use super::Searched;
 use crate::domain::{Presence, Site, Type};
 use crate::engine::{Action, Loss, Step, Switch, VisitId};
 use crate::ir::{Location, names};
+use crate::models::runtime;
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum EntryKind {
@@ -155,6 +156,10 @@ impl Searched<'_> {
                 Action::Install(ty, at) | Action::SetDefault(ty, at) => {
                     _ = doings.has.insert((ty, at))
                 }
+                // Our layers look for their own types, such as a deadline, whether or not there are any.
+                Action::Read { ty, is_required: false, .. }
+                    if !self.is_users(step.visit)
+                        && ty.to_string().split("::").next().is_some_and(runtime::is_ours) => {}
                 Action::Read { ty, presence, is_required } => {
                     let is_present = presence != Presence::Absent;
                     *doings.reads.entry((ty, self.users_line(step), is_required)).or_default() |=

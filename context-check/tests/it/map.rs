@@ -69,6 +69,8 @@ fn an_optional_read_needs_something_that_installs_its_type() {
         with_main("optional", &format!("{test}\n{}", main.replace("READ", read))).check(&[])
     };
     check("READ fn main() { read() }").assert(0, WARNING);
+    let deadline = "READ fn main() { context_runtime::try_get::<context_runtime::Deadline>(); }";
+    check(deadline).assert(0, "nothing installs `Deadline`");
     for main in [
         "READ fn main() { read(); context_runtime::sync_scope(1_u8, read) }",
         "// context-check: allow(u8): a plug-in installs it\nREAD fn main() { read() }",
