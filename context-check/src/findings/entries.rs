@@ -159,7 +159,7 @@ impl Searched<'_> {
                 // Our layers look for their own types, such as a deadline, whether or not there are any.
                 Action::Read { ty, is_required: false, .. }
                     if !self.is_users(step.visit)
-                        && ty.to_string().split("::").next().is_some_and(runtime::is_ours) => {}
+                        && ty.split("::").next().is_some_and(runtime::is_ours) => {}
                 Action::Read { ty, presence, is_required } => {
                     let is_present = presence != Presence::Absent;
                     *doings.reads.entry((ty, self.users_line(step), is_required)).or_default() |=

@@ -59,7 +59,13 @@ impl Module {
         let path = std::env::temp_dir().join(name);
         std::fs::write(&path, text).unwrap();
         let summary = Summary::of(text);
-        Self { path, summary, constants: FxHashMap::default(), locations: OnceCell::new() }
+        Self {
+            path,
+            packing: Packing::Plain,
+            summary,
+            constants: FxHashMap::default(),
+            locations: OnceCell::new(),
+        }
     }
 
     pub fn constant(&self, symbol: Symbol) -> Option<&[Reference]> {
