@@ -4,9 +4,9 @@ use std::fs;
 
 use cargo_metadata::Message;
 
+use crate::support::{LEAF, Project, is_error, with_main};
 #[cfg(unix)]
-use crate::support::script;
-use crate::support::{LEAF, Project, Run, is_error, with_main};
+use crate::support::{Run, script};
 
 #[test]
 fn it_takes_cargos_selection_of_targets_and_features() {
