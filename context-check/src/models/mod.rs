@@ -22,7 +22,9 @@ use crate::domain::{Record, Tag, Token, Value};
 use crate::engine::{self, Container, Frame, Visit};
 use crate::graph::{FunctionId, Graph, Hints, Name, Pointee, Program, Shape, Weight};
 
-const LIBRARIES: &[fn(Subject<'_>) -> Result<Option<Model>>] = &[
+type Library = fn(Subject<'_>) -> Result<Option<Model>>;
+
+const LIBRARIES: &[Library] = &[
     runtime::model,
     standard::model,
     containers::model,
