@@ -109,7 +109,7 @@ impl Engine<'_> {
         }
         // A library that has gone on for this long with so much in hand is busy with its own
         // affairs. It is searched on with no values, so what it calls is found by its type.
-        let is_large = || input.values().map(|it| it.atoms().count()).sum::<usize>() > LARGE_INPUT;
+        let is_large = || input.values().map(size_besides_routes).sum::<usize>() > LARGE_INPUT;
         if self.limits.left_at_users_code - self.limits.runs_left > LONGEST_IN_LIBRARIES
             && is_large()
         {
@@ -139,6 +139,11 @@ impl Engine<'_> {
         }
         Some(everywhere(input.flattened().join(last.flattened()).unnested()))
     }
+}
+
+/// A router is as large as the user has made it, and must get to the server whole.
+fn size_besides_routes(value: Value) -> usize {
+    value.atoms().count() - value.tokens().filter(|token| token.route().is_some()).count()
 }
 
 /// How many of its tokens and objects differ from another only in what they hold. Equal tags sort together.

@@ -146,7 +146,11 @@ impl Searched<'_> {
     /// Whether `step` is run by code that has called `scope`, and is not inside it.
     fn comes_after(self, step: Step, scope: &Install, ty: Type) -> bool {
         let callers = self.ancestors(scope.step.visit, |_| true);
-        let is_outside = |step: Step| self.installed_at(step, ty) != Some(scope.at);
+        // Bound work, and what a layer polls, is inside the scope that its context comes from.
+        let is_outside = |step: Step| {
+            self.installed_at(step, ty) != Some(scope.at)
+                && self.trace.event(step).provenance.switch.is_none()
+        };
         let above = self.ancestors(step.visit, is_outside);
         above.iter().any(|visit| {
             callers.contains(visit) && (*visit != scope.step.visit || !self.is_users(*visit))

@@ -39,6 +39,7 @@ const LIBRARIES: &[Library] = &[
     http::hyper::model,
     http::actix::model,
     http::service,
+    standard::cloning,
 ];
 
 type Run = dyn Fn(&mut Frame<'_, '_>, &[Value]) -> Record;

@@ -6,7 +6,7 @@ use super::{Model, Subject, argument};
 use crate::domain::{Allocation, Atom, Base, Object, Pointer, Record, Value, WORD};
 use crate::engine::Frame;
 use crate::graph::{FunctionId, Name, Pointee, Program};
-use crate::ir::CLOSURE;
+use crate::ir::{CLOSURE, UNBOUNDED};
 
 pub(super) fn model(function: Subject<'_>) -> Result<Option<Model>> {
     let (id, name) = (function.id, function.name);
@@ -35,6 +35,19 @@ pub(super) fn model(function: Subject<'_>) -> Result<Option<Model>> {
         }
         _ => None,
     })
+}
+
+/// A library's `clone` that would be taken as opaque returns a copy of its receiver. That is cut to
+/// the size of the result, so it takes in nothing from the fields beside it.
+pub(super) fn cloning(function: Subject<'_>) -> Result<Option<Model>> {
+    let id = function.id;
+    let is_clone = function.name.short.ends_with(" as core::clone::Clone>::clone");
+    Ok((is_clone && !function.program.is_generic(id)).then(|| {
+        Model::new(move |frame, arguments| match frame.graph().matters(id) {
+            true => frame.call_code(id, arguments),
+            false => frame.read(argument(arguments, 0), UNBOUNDED),
+        })
+    }))
 }
 
 fn starts_thread(name: Name<'_>) -> bool {

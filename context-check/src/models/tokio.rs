@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::{Model, Subject, pools, standard};
+use crate::domain::Record;
 
 pub(super) fn model(function: Subject<'_>) -> Result<Option<Model>> {
     if function.name.defining_crate != "tokio" {
@@ -18,7 +19,12 @@ pub(super) fn model(function: Subject<'_>) -> Result<Option<Model>> {
     let task = function
         .needs(|it| it.name.short == "<tokio::runtime::task::core::Core>::poll::{closure#0}")?;
     let poll = task.needs(|it| standard::is_future_poll(it.name))?;
-    Ok(Some(pools::spawning("task", poll.id, |frame, arguments| frame.by_value(arguments))))
+    // tokio boxes a large future, and the task is then a pointer.
+    Ok(Some(if poll.is_method("core::pin::Pin", "poll") {
+        pools::spawning("task", poll.id, |_, arguments| Record::of_words(&arguments[..arguments.len().min(2)]))
+    } else {
+        pools::spawning("task", poll.id, |frame, arguments| frame.by_value(arguments))
+    }))
 }
 
 fn makes_task(function: Subject<'_>) -> bool {

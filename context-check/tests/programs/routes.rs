@@ -211,3 +211,10 @@ async fn one_router_is_mounted_with_and_without_the_layer() {
     let routes = Router::new().route("/", get(page::<A>)); // error: A
     serve(both(routes), &["/private", "/public"]).await;
 }
+
+#[tokio::test]
+async fn a_handlers_own_scope_replaces_a_layers_value() {
+    types!(A);
+    let handler = async || context_runtime::scope(A, page::<A>()).await;
+    serve(Router::new().route("/", get(handler)).layer(layer::<A>()), &["/"]).await;
+}

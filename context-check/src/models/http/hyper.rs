@@ -15,6 +15,13 @@ pub fn model(function: Subject<'_>) -> Result<Option<Model>> {
     if function.name.defining_crate == "h2" {
         return Ok(Some(Model::inert()));
     }
+    let is_server =
+        function.name.self_type().is_some_and(|it| it.starts_with("hyper::server::conn::"));
+    if is_server && function.name.last() == "serve_connection" {
+        return Ok(Some(Model::new(|frame, arguments| {
+            Record::filled(frame.everything(arguments))
+        })));
+    }
     // A client has a great deal of state. The little of the user's code in it is found by its type.
     let (id, path) = (function.id, function.name.short.trim_start_matches('<'));
     if CLIENTS.iter().any(|module| path.starts_with(module)) {
