@@ -21,7 +21,9 @@ pub(super) fn model(function: Subject<'_>) -> Result<Option<Model>> {
     let poll = task.needs(|it| standard::is_future_poll(it.name))?;
     // tokio boxes a large future, and the task is then a pointer.
     Ok(Some(if poll.is_method("core::pin::Pin", "poll") {
-        pools::spawning("task", poll.id, |_, arguments| Record::of_words(&arguments[..arguments.len().min(2)]))
+        pools::spawning("task", poll.id, |_, arguments| {
+            Record::of_words(&arguments[..arguments.len().min(2)])
+        })
     } else {
         pools::spawning("task", poll.id, |frame, arguments| frame.by_value(arguments))
     }))
