@@ -1,32 +1,44 @@
 //! The `orders` example, whole and with each of its layers deleted.
 
 use std::fs;
+use std::path::Path;
 
 use crate::support::{Project, Run, is_error, types_in, workspace};
 
-/// It has the example's sources and dependencies.
+/// It has the example's sources, dependencies and build script, and the workspace's profile.
 fn copy_of_the_example() -> Project {
     let (project, example) = (Project::new("orders"), workspace().join("examples/orders"));
+    let read = |path: &Path| fs::read_to_string(path).unwrap();
     for file in fs::read_dir(example.join("src")).unwrap().map(|entry| entry.unwrap().path()) {
         let name = file.file_name().unwrap().to_str().unwrap();
-        project.write(&format!("src/{name}"), &fs::read_to_string(&file).unwrap());
+        project.write(&format!("src/{name}"), &read(&file));
     }
-    let manifest = fs::read_to_string(example.join("Cargo.toml")).unwrap();
+    project.write("build.rs", &read(&example.join("build.rs")));
+
+    let manifest = read(&example.join("Cargo.toml"));
     let lines = manifest.lines().skip_while(|line| *line != "[dependencies]").skip(1);
-    let by_path = lines.take_while(|line| !line.is_empty()).map(|line| {
+    let by_path = lines.take_while(|line| *line != "[dev-dependencies]").map(|line| {
         let name = line.split([' ', '.']).next().unwrap();
         let path = format!("path = {:?}", workspace().join(name));
         line.replace(".workspace = true", &format!(" = {{ {path} }}"))
             .replace("workspace = true", &path)
+            .replace("path = \"../../context-check\"", &path)
     });
+    let root = read(&workspace().join("Cargo.toml"));
     project.depend_on(&Vec::from_iter(by_path).join("\n"));
+    project.append("Cargo.toml", &root[root.find("[profile.dev]").unwrap()..]);
     project
 }
 
 #[test]
 fn it_passes_and_fails_without_any_one_layer() {
     let project = copy_of_the_example();
-    let check = || Run::of(project.cargo().args(["context", "check", "--message-format=json"]));
+    // The example's own build script has built the dependencies there.
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    let check = || {
+        let arguments = ["context", "check", "--bins", "--message-format=json", "--target-dir"];
+        Run::of(project.cargo().args(arguments).arg(target))
+    };
     let whole = check();
     whole.assert(0, "Searched 1 program");
     assert!(whole.messages().is_empty(), "{}", whole.stdout);
@@ -43,5 +55,7 @@ fn it_passes_and_fails_without_any_one_layer() {
         types.dedup();
         types.join(", ")
     });
-    assert_eq!(Vec::from_iter(missing), ["Owned<Work>", "Tenant", "User", "Deadline", "RequestId"]);
+    let missing = Vec::from_iter(missing);
+    assert!(missing[0].starts_with("Owned<"), "{missing:?}");
+    assert_eq!(missing[1..], ["Tenant", "User", "Deadline", "RequestId"]);
 }

@@ -49,7 +49,7 @@ impl Queue {
         }
     }
 
-    #[with_context(check = runtime)]
+    #[with_context]
     pub(crate) fn record_after_commit(
         &self,
         event: &'static str,
@@ -60,7 +60,7 @@ impl Queue {
     }
 }
 
-#[with_context(check = runtime)]
+#[with_context]
 fn line(event: &str, #[context] user: &User, #[context] request: &RequestId) -> String {
     format!("{} {event} in {request}", user.name)
 }

@@ -26,7 +26,7 @@ impl FromRequestParts<AnyPool> for User {
 }
 
 impl Tenant {
-    #[with_context(User, check = runtime)]
+    #[with_context(User)]
     pub fn of_user(_: &mut Parts) -> Self {
         Self(context!(User).tenant.clone())
     }

@@ -27,7 +27,7 @@ impl Queue {
         Self(queue)
     }
 
-    #[with_context(check = runtime)]
+    #[with_context]
     pub fn reward_after_commit(&self, #[context] tx: &Owned<Tx>) -> Result<()> {
         let queue = self.0.clone();
         Ok(tx.after_commit(async move {

@@ -14,7 +14,7 @@ pub trait Payments: Send + Sync {
 #[derive(Debug)]
 pub struct Trusting;
 
-#[with_context(Deadline, check = runtime)]
+#[with_context(Deadline)]
 #[async_trait]
 impl Payments for Trusting {
     async fn charge(&self, card: &str, cents: u32, #[context] deadline: &Deadline) -> Result<()> {

@@ -23,10 +23,10 @@ pub trait Coupons: Send + Sync {
 
 pub struct Sql;
 
-#[with_context(Tenant, Owned<Tx>, check = runtime)]
+#[with_context(Tenant, Owned<Tx>)]
 #[async_trait]
 impl Orders for Sql {
-    #[with_context(User, check = runtime)]
+    #[with_context(User)]
     async fn insert(&self, item: &str) -> Result<()> {
         let (tenant, user) = (context!(Tenant), context!(User));
         let query = sqlx::query("INSERT INTO orders VALUES ($1, $2, $3)");
@@ -42,7 +42,7 @@ impl Orders for Sql {
     }
 }
 
-#[with_context(Tenant, Owned<Tx>, check = runtime)]
+#[with_context(Tenant, Owned<Tx>)]
 #[async_trait]
 impl Coupons for Sql {
     async fn add(&self, coupons: i64, #[context] tenant: &Tenant) -> Result<i64> {

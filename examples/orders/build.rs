@@ -1,0 +1,3 @@
+fn main() {
+    context_check::build();
+}
