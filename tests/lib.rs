@@ -66,6 +66,8 @@ mod manual {
     struct Travel;
     #[doc = include_str!("../docs/check.md")]
     struct Check;
+    #[doc = include_str!("../docs/tenants.md")]
+    struct Tenants;
     #[doc = include_str!("../docs/annotating.md")]
     struct Annotating;
     #[doc = include_str!("../docs/recipes.md")]

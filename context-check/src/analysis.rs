@@ -42,6 +42,24 @@ pub fn search<R>(
     Ok(conclude(Searched { graph: &graph, models: &models, trace: &trace, source }))
 }
 
+/// Searches the program again with its data followed, if anything in it could be a leak.
+fn leaks(first: Searched<'_>) -> Vec<Finding> {
+    let Some(flows) = first.suspected_flows() else { return Vec::new() };
+    let (program, roots) = (first.graph.program, first.graph.program.roots().unwrap_or_default());
+    let followed = Vec::from_iter(flows.types.iter().map(|ty| ty.to_string()));
+    let is_users = |name: crate::graph::Name<'_>| first.source.is_users(name);
+    let models = Models::new(program, &is_users).following(flows);
+    let trace = first.trace.gave_up.is_none().then(|| engine::search(first.graph, &models, &roots));
+    if let Some(trace) = trace.filter(|trace| trace.gave_up.is_none()) {
+        return findings(program, Searched { models: &models, trace: &trace, ..first }.leaks());
+    }
+    // A search that has given up has lost the keys too, and would report caches that are right.
+    let at = roots.first().and_then(|root| program.location(*root)).unwrap_or_default();
+    let types =
+        BTreeSet::from_iter(followed.into_iter().filter(|ty| !first.source.accepts(&at, ty)));
+    Vec::from_iter((!types.is_empty()).then(|| Finding::at(at, Cause::LeaksUnchecked, types)))
+}
+
 impl<'a> Analysis<'a> {
     pub fn of(builds: &'a [Built], root: &Path) -> Result<Self> {
         let users_crates =
@@ -107,7 +125,10 @@ impl<'a> Analysis<'a> {
         users_code: &UsersCode<'_>,
     ) {
         let program = searched.graph.program;
-        let found = findings(program, searched.faults()).into_iter().chain(giving_up(searched));
+        let found = findings(program, searched.faults())
+            .into_iter()
+            .chain(giving_up(searched))
+            .chain(leaks(searched));
         self.findings.extend(found.map(|finding| (artifact, finding)));
         self.entries.extend(searched.entries().into_iter().map(|entry| (artifact, entry)));
         for missed in searched.unreached() {

@@ -13,6 +13,7 @@
 
 mod context;
 mod interned;
+mod label;
 mod memory;
 mod pointer;
 mod record;
@@ -21,6 +22,7 @@ mod value;
 
 pub use context::{Context, Kind, Presence, Scope, Type, Types};
 pub use interned::Interned;
+pub use label::Label;
 pub use memory::Memory;
 pub use pointer::{Allocation, Base, Object, Pointer};
 pub use record::{Record, WORD};

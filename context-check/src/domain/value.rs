@@ -6,6 +6,7 @@ use std::ops::BitOr;
 
 use super::context::Type;
 use super::interned::Interned;
+use super::label::Label;
 use super::pointer::{Base, Object, Pointer};
 use super::record::Record;
 use super::token::Token;
@@ -30,8 +31,8 @@ pub enum Atom {
         is_negated: bool,
     },
     /// Data that was computed from the context's value of this type.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no model makes one yet"))]
     Derived(Type),
+    Label(Label),
 }
 
 /// The kinds of atom in a value, at any depth of what it owns.
@@ -92,13 +93,13 @@ impl Atom {
                 Measure { depth: token.inner.measure().depth + 1, ..only(Holds::TOKEN) }
             }
             Self::Answer { .. } => only(Holds::ANSWER),
-            Self::Derived(_) => only(Holds::DERIVED),
+            Self::Derived(_) | Self::Label(_) => only(Holds::DERIVED),
         }
     }
 
     /// Whether a number can have it, and not only a pointer.
     pub fn is_data(self) -> bool {
-        matches!(self, Self::Answer { .. } | Self::Derived(_))
+        matches!(self, Self::Answer { .. }) || self.is_flow()
     }
 }
 
@@ -288,6 +289,7 @@ impl fmt::Debug for Atom {
             Self::Answer { ty, is_negated: false } => write!(f, "has {ty:?}"),
             Self::Answer { ty, is_negated: true } => write!(f, "lacks {ty:?}"),
             Self::Derived(ty) => write!(f, "from {ty:?}"),
+            Self::Label(label) => label.fmt(f),
         }
     }
 }

@@ -16,7 +16,7 @@ impl Frame<'_, '_> {
     /// The `size` bytes that `from` points to.
     pub fn read(&mut self, from: Value, size: u32) -> Record {
         let mut read = Record::EMPTY;
-        let mut anywhere = from.only(|atom| matches!(atom, Atom::Token(_) | Atom::Derived(_)));
+        let mut anywhere = from.only(|atom| matches!(atom, Atom::Token(_)) || atom.is_flow());
         for pointer in from.pointers() {
             let contents = self.contents(pointer.base);
             if pointer.is_exact {

@@ -65,6 +65,7 @@ impl Frame<'_, '_> {
     }
 
     pub(super) fn add_shared(&mut self, object: Object, record: Record) {
+        let record = super::flows::as_shared(object, record);
         let written = self.engine.facts.shared.entry(object).or_default();
         if !record.is_within(object.initial.with(written.value)) {
             written.value = written.value.with(record);

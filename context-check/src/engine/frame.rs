@@ -22,6 +22,9 @@ pub struct Frame<'e, 'a> {
     pub(super) id: VisitId,
     pub(super) state: State,
     pub(super) location: Option<u32>,
+    pub(super) place: crate::ir::Place,
+    /// The context types that it has branched on, which its result may therefore tell apart.
+    pub(super) deciding: Value,
     /// Stands in for the user's last line while a model runs something for an earlier one.
     pub(super) acting_for: Option<Site>,
     /// What was written through a pointer that the search knows nothing of.
@@ -48,6 +51,8 @@ impl<'e, 'a> Frame<'e, 'a> {
             id,
             state,
             location: None,
+            place: crate::ir::Place::default(),
+            deciding: Value::NONE,
             acting_for: None,
             lost: Value::NONE,
             position: (0, 0, 0),
@@ -202,7 +207,12 @@ impl<'e, 'a> Frame<'e, 'a> {
     }
 
     pub fn note(&mut self, action: Action) {
-        let event = Event { location: self.location, provenance: self.state.provenance, action };
+        let event = Event {
+            location: self.location,
+            place: self.place,
+            provenance: self.state.provenance,
+            action,
+        };
         self.engine.visits[self.id].events.push(event);
     }
 

@@ -11,6 +11,7 @@ mod access;
 mod calls;
 mod dump;
 mod facts;
+mod flows;
 mod frame;
 mod indirect;
 mod limits;
@@ -27,10 +28,11 @@ use rustc_hash::FxHashMap;
 
 use facts::Facts;
 pub use facts::Fallback;
+pub use flows::{Access, Fill, Filling, Flows, Storage};
 pub use frame::Frame;
 use limits::Limits;
 pub use opaque::Container;
-pub use trace::{Action, Loss, Step, Switch, Trace, Visit, VisitId};
+pub use trace::{Action, Event, Loss, Step, Switch, Trace, Visit, VisitId};
 use transfer::Input;
 
 use crate::domain::{Context, Interned, Record, Token, Value};
@@ -49,6 +51,11 @@ pub trait Models: Hints {
         function: FunctionId,
         arguments: &[Value],
     ) -> Option<Record>;
+
+    /// The data to follow, in a search for leaks.
+    fn flows(&self) -> Option<&Flows> {
+        None
+    }
 
     /// How the function holds on to values, if it is a method of a collection or a channel.
     fn container(&self, function: FunctionId) -> Option<Container>;

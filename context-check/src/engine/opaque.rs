@@ -36,6 +36,8 @@ impl Frame<'_, '_> {
         let held = self.flattened(receiver);
         let kept = if container.is_some() { given } else { given.only_tokens(|_| true) };
         self.keep_in_receiver(container, arguments, kept);
+        // It may be a hasher or a writer, which a key is then taken from.
+        self.label(receiver, given.weakened());
 
         // It may be a pointer into the receiver, to be written through.
         let inside = receiver.map_pointers(|pointer| pointer.blurred().into());

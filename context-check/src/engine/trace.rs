@@ -3,9 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::Crate;
+use super::flows::Access;
 use super::transfer::{Input, Output};
 use crate::domain::{Context, Interned, Presence, Scope, Site, Token, Type, Types, Value};
 use crate::graph::FunctionId;
+use crate::ir::Place;
 
 pub type VisitId = usize;
 
@@ -35,8 +37,15 @@ pub struct Visit {
 pub struct Event {
     /// The id of its source location.
     pub location: Option<u32>,
+    pub place: Place,
     pub provenance: Provenance,
     pub action: Action,
+}
+
+impl Event {
+    pub fn access(&self) -> Option<Access> {
+        if let Action::Access(access) = self.action { Some(*access) } else { None }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +67,7 @@ pub enum Action {
     },
     /// A scope ended, and gave this to the code outside it.
     Return(Value),
+    Access(Interned<Access>),
 }
 
 /// How the context at an event differs from the one that its visit began with.
@@ -176,6 +186,14 @@ impl Trace {
 
     pub fn event(&self, step: Step) -> &Event {
         &self.visits[step.visit].events[step.event]
+    }
+
+    /// All that a visit returns, with no layout.
+    pub fn result_of(&self, visit: VisitId) -> Value {
+        let Output { result, pieces, .. } = &self.visits[visit].output;
+        let mut memory = crate::domain::Memory::default();
+        (0..).zip(pieces).for_each(|(variable, piece)| memory.set(variable, *piece));
+        memory.flattened(result.all())
     }
 
     pub fn site(&self, step: Step) -> Site {

@@ -53,6 +53,7 @@ pub(super) fn run(engine: &mut Engine<'_>, id: VisitId) -> Output {
     {
         walk.frame.note_return(result);
     }
+    let result = result.with(Record::filled(walk.frame.deciding));
     let mut output = walk.frame.give_output(&input, body.variables, result);
     // Its own state is the first piece, and no one else looks at that.
     if let (Some(_), Some(state), Some(before)) =
@@ -89,6 +90,10 @@ impl<'w, 'e, 'a> Walk<'w, 'e, 'a> {
         for (parameter, value) in body.parameters.iter().zip(arguments) {
             registers[*parameter as usize] = *value;
         }
+        for parameter in &body.parameters {
+            let labels = frame.as_ingredient(|slice| slice.registers.contains(parameter));
+            registers[*parameter as usize] = registers[*parameter as usize].join(labels);
+        }
         Self { frame, body, registers, first_variable, loops: FxHashMap::default() }
     }
 
@@ -106,7 +111,12 @@ impl<'w, 'e, 'a> Walk<'w, 'e, 'a> {
                 started_with.insert(index, state.memory.clone());
             }
             self.frame.state = state;
-            block.instructions.iter().for_each(|instruction| self.step(instruction));
+            for (position, instruction) in block.instructions.iter().enumerate() {
+                self.move_to(index, position);
+                self.step(instruction);
+                self.label_ingredient(instruction);
+            }
+            self.move_to(index, block.instructions.len());
             match &block.exit {
                 Exit::Unreachable => {}
                 Exit::Return(operand) => {
@@ -117,6 +127,7 @@ impl<'w, 'e, 'a> Walk<'w, 'e, 'a> {
                 }
                 Exit::Branch { condition, targets } => {
                     let condition = self.value_of(*condition);
+                    self.frame.observe_branch(condition);
                     for &(target, is_zero) in targets {
                         let taken = self.guarded(condition, is_zero);
                         if let Some(before) = started_with.get(&target) {
@@ -181,6 +192,31 @@ impl<'w, 'e, 'a> Walk<'w, 'e, 'a> {
         state
     }
 
+    fn move_to(&mut self, block: usize, index: usize) {
+        if self.frame.inlined == 0 {
+            self.frame.place = crate::ir::Place { block: block as u32, index: index as u32 };
+        }
+    }
+
+    /// Labels what an instruction has read and made, if a context value is made of that.
+    fn label_ingredient(&mut self, instruction: &Instruction) {
+        let labels = self.frame.as_ingredient_at(self.frame.place);
+        if labels.is_empty() {
+            return;
+        }
+        let operation = &instruction.operation;
+        let result = instruction.result.map(Operand::Register);
+        let is_field = matches!(operation, Operation::Offset { .. });
+        let read = if is_field { Vec::new() } else { operation.inputs() };
+        for address in read.into_iter().chain(operation.destination()).chain(result) {
+            let address = self.value_of(address);
+            self.frame.label(address, labels);
+        }
+        if let Some(register) = instruction.result {
+            self.registers[register as usize] = self.registers[register as usize].join(labels);
+        }
+    }
+
     fn step(&mut self, instruction: &Instruction) {
         self.frame.position = (std::ptr::from_ref(instruction).addr(), self.first_variable, 0);
         if self.frame.inlined == 0 {
@@ -193,11 +229,13 @@ impl<'w, 'e, 'a> Walk<'w, 'e, 'a> {
             }
             Operation::Store { value, to, size } => {
                 let (value, to) = (self.value_of(value), self.value_of(to));
+                self.frame.observe_write(to, Record::at(0..size, value));
                 return self.frame.write(to, size, Record::at(0..size, value));
             }
             Operation::Copy { from, to, size } => {
                 let (from, to) = (self.value_of(from), self.value_of(to));
                 let record = self.frame.read(from, size);
+                self.frame.observe_write(to, record);
                 return self.frame.write(to, size, record);
             }
             Operation::Offset { base, by, size } => {
@@ -209,6 +247,12 @@ impl<'w, 'e, 'a> Walk<'w, 'e, 'a> {
             }
             Operation::Combine { ref operands, is_arithmetic, negates } => {
                 let value: Value = operands.iter().map(|operand| self.value_of(*operand)).collect();
+                if let (true, [one, other]) =
+                    (is_arithmetic && value.holds(Holds::DERIVED), &operands[..])
+                {
+                    let (one, other) = (self.value_of(*one), self.value_of(*other));
+                    self.frame.observe_comparison(one, other);
+                }
                 let value = if is_arithmetic { value.only(Atom::is_data) } else { value };
                 if negates { value.negated() } else { value }
             }

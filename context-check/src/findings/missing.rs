@@ -261,9 +261,22 @@ impl Tracer<'_> {
     }
 
     fn add(&mut self, cause: Cause, path: Vec<Stop>, related: Option<Site>) {
+        let is_loader = |stop: &Stop| {
+            self.searched
+                .graph
+                .program
+                .name(stop.function)
+                .short
+                .contains("::dataloader::Loader>::load")
+        };
         let cause = match self.presence {
             Presence::Sometimes => Cause::Sometimes,
             Presence::Unknown => Cause::Unfollowed,
+            _ if matches!(cause, Cause::Spawn(_) | Cause::Worker(_))
+                && path.iter().any(is_loader) =>
+            {
+                Cause::Loader
+            }
             _ => cause,
         };
         let related = related.and_then(|site| self.searched.location(site));

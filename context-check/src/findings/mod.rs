@@ -3,12 +3,15 @@
 mod entries;
 mod escapes;
 mod installs;
+mod leaks;
 mod missing;
 mod optional;
 mod unreached;
 
 pub use entries::{Entry, EntryKind, Read};
 pub use optional::{NeverInstalled, never_installed};
+
+pub use leaks::{Doubt, Leak};
 
 use crate::domain::Site;
 use crate::engine::{Step, Trace, VisitId};
@@ -30,6 +33,8 @@ pub enum Cause {
     NoEntry,
     /// With the word for what is spawned.
     Spawn(&'static str),
+    /// The same, for the task that loads a `DataLoader`'s batch.
+    Loader,
     /// The same, where the spawner has no such value either.
     Worker(&'static str),
     MissingLayer,
@@ -57,6 +62,10 @@ pub enum Cause {
     GaveUp,
     /// Lazy work is returned from one scope, and reads under another.
     Escaped,
+    /// One request's value reaches another, unless there is a doubt.
+    Leak(Leak, Option<Doubt>),
+    /// The search for leaks has reached a limit.
+    LeaksUnchecked,
     /// An `allow` comment that accepts nothing, or gives no reason.
     UnusedAllow,
     AllowWithoutReason,

@@ -3,7 +3,7 @@
 use super::body::{Body, Exit};
 
 impl Body {
-    fn successors(&self, block: usize) -> &[(usize, bool)] {
+    pub(super) fn successors(&self, block: usize) -> &[(usize, bool)] {
         match &self.blocks[block].exit {
             Exit::Branch { targets, .. } => targets,
             _ => &[],

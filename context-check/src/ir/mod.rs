@@ -11,6 +11,7 @@ pub mod names;
 mod packing;
 mod parser;
 mod scan;
+mod slice;
 mod store;
 mod summary;
 mod text;
@@ -19,6 +20,7 @@ pub use body::{Body, Callee, Exit, Instruction, Operand, Operation, UNBOUNDED};
 pub use locations::{Location, download_folders, is_in_dependency};
 pub use module::Module;
 pub use scan::{CLOSURE, DROP, DROP_OF_CLOSURE};
+pub use slice::{Place, Slice};
 pub use store::Store;
 pub use summary::{Function, Reference, Symbol, TypeKey};
 

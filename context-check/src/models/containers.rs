@@ -56,6 +56,10 @@ fn is_in(modules: &[&str], path: &str) -> bool {
     modules.iter().any(|module| path.starts_with(module))
 }
 
+pub(super) fn is_channel(path: &str) -> bool {
+    is_in(CHANNELS, path)
+}
+
 pub(super) fn of(name: Name<'_>) -> Option<Container> {
     let ty = name.self_type()?;
     let has_receiver = !name.last().starts_with("from") && !name.short.ends_with('}');

@@ -3,12 +3,14 @@
 //! Each file has a function `model`, which is asked once about each function that can run. If it
 //! answers with a [`Model`], that is run in place of the function's code.
 
+mod caches;
 mod containers;
 mod futures;
 mod http;
 mod pools;
 pub mod runtime;
 mod standard;
+mod storage;
 mod subject;
 mod tokio;
 
@@ -17,6 +19,7 @@ use std::cell::OnceCell;
 use anyhow::Result;
 
 pub use self::http::is_unknown_server;
+pub use self::storage::is_map;
 use self::subject::Subject;
 use crate::domain::{Record, Tag, Token, Value};
 use crate::engine::{self, Container, Frame, Visit};
@@ -28,6 +31,7 @@ const LIBRARIES: &[Library] = &[
     runtime::model,
     standard::model,
     containers::model,
+    caches::model,
     futures::model,
     tokio::model,
     pools::model,
@@ -87,11 +91,17 @@ fn from(arguments: &[Value], index: usize) -> &[Value] {
     arguments.get(index..).unwrap_or_default()
 }
 
+/// The closure or function that a generic function is given to call.
+pub fn callback_of(program: &Program<'_>, function: FunctionId) -> Option<FunctionId> {
+    storage::callback_of(Subject::new(program, function))
+}
+
 /// The models for one program.
 pub struct Models<'a> {
     program: &'a Program<'a>,
     is_users: &'a dyn Fn(Name<'_>) -> bool,
     known: Vec<OnceCell<Known>>,
+    flows: Option<engine::Flows>,
 }
 
 /// What has been worked out about one function.
@@ -99,12 +109,18 @@ struct Known {
     model: Result<Option<Box<Model>>>,
     is_users: bool,
     container: OnceCell<Option<Container>>,
+    watcher: OnceCell<Box<storage::Watcher>>,
 }
 
 impl<'a> Models<'a> {
     pub fn new(program: &'a Program<'a>, is_users: &'a dyn Fn(Name<'_>) -> bool) -> Self {
         let known = std::iter::repeat_with(OnceCell::new).take(program.function_count()).collect();
-        Self { program, is_users, known }
+        Self { program, is_users, known, flows: None }
+    }
+
+    /// The same models, for a search that follows data.
+    pub fn following(self, flows: engine::Flows) -> Self {
+        Self { flows: Some(flows), ..self }
     }
 
     fn known(&self, function: FunctionId) -> &Known {
@@ -115,6 +131,7 @@ impl<'a> Models<'a> {
                 model: model.transpose().map(|model| model.map(Box::new)),
                 is_users: (self.is_users)(subject.name),
                 container: OnceCell::new(),
+                watcher: OnceCell::new(),
             }
         })
     }
@@ -149,8 +166,25 @@ impl engine::Models for Models<'_> {
         function: FunctionId,
         arguments: &[Value],
     ) -> Option<Record> {
-        let model = self.known(function).model.as_ref().ok()?.as_ref()?;
-        Some((model.run)(frame, arguments))
+        let known = self.known(function);
+        let model = known.model.as_ref().ok()?.as_ref();
+
+        if !frame.is_in_users_code()
+            || (known.is_users && self.program.name(function).last() != "clone")
+        {
+            return Some((model?.run)(frame, arguments));
+        }
+        let watcher = known
+            .watcher
+            .get_or_init(|| storage::Watcher::of(Subject::new(self.program, function)).into());
+        Some(watcher.watch(frame, arguments, &|frame, arguments| match model {
+            Some(model) => (model.run)(frame, arguments),
+            None => frame.call_code(function, arguments),
+        }))
+    }
+
+    fn flows(&self) -> Option<&engine::Flows> {
+        self.flows.as_ref()
     }
 
     fn container(&self, function: FunctionId) -> Option<Container> {

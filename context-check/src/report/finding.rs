@@ -65,6 +65,8 @@ impl Finding {
             self.cause,
             Cause::Unreached
                 | Cause::GaveUp
+                | Cause::Leak(_, Some(_))
+                | Cause::LeaksUnchecked
                 | Cause::LateDefault
                 | Cause::Sometimes
                 | Cause::Unfollowed

@@ -3,6 +3,7 @@
 mod allow;
 mod coverage;
 mod finding;
+mod leaks;
 mod map;
 mod render;
 mod source;

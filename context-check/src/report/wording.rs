@@ -71,7 +71,10 @@ impl Wording {
         let title = match finding.cause {
             Cause::UnusedAllow => format!("this comment accepts no finding about {types}"),
             Cause::AllowWithoutReason => format!("this comment gives no reason to accept {types}"),
-            Cause::Escaped => format!("leaked context {types}"),
+            Cause::Escaped | Cause::Leak(_, None) => format!("leaked context {types}"),
+            Cause::Leak(..) | Cause::LeaksUnchecked => {
+                format!("can't tell whether context {types} is leaked")
+            }
             _ if is_undecided => format!("can't tell whether there is a context {types}"),
             _ => format!("missing context {types}"),
         };
@@ -88,6 +91,7 @@ fn related_label(cause: Cause, types: &str) -> String {
     match cause {
         Cause::LayerOrder => format!("this installs {types}, but runs later"),
         Cause::OutsideEntry => format!("this entry installs {types} only for the handler's body"),
+        Cause::Leak(..) => format!("each request gets its own {types} here"),
         _ => format!("the work is made under this {types}, and returned"),
     }
 }
@@ -113,9 +117,26 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
             &format!("nothing on the path from here installs {types}"),
             &format!("put `#[entry_context({inits})]` on a function on this path"),
         ),
+        Cause::Leak(leak, doubt) => return super::leaks::explain(leak, doubt, types, short),
+        Cause::LeaksUnchecked => (
+            "the check gave up on following data through this program",
+            &format!(
+                "look over its caches and workers yourself, and then say so: `// context-check: allow({}): reason`",
+                short.join(", ")
+            ),
+        ),
+        Cause::Loader => (
+            &format!("this loader's batches run with no {types}"),
+            &super::leaks::for_loader(types),
+        ),
+        Cause::Spawn(what @ ("task" | "thread"))
+            if short.iter().any(|ty| ty.starts_with("Owned<")) =>
+        {
+            (&format!("this {what} does not inherit {types}"), super::leaks::FOR_OWNED)
+        }
         Cause::Spawn(what @ "task") => (
             &format!("this {what} does not inherit {types}"),
-            "use `context_runtime::spawn` or `spawn_blocking`, or `.in_current_context()` on the future",
+            "use `context_runtime::spawn` or `spawn_blocking`, or `.in_current_context()` on the future\nif the task also works for other requests, send it each job in an `Envelope` instead",
         ),
         Cause::Spawn("buffer") | Cause::Worker("buffer") => (
             &format!("`Buffer` calls the service beneath it on a task that has no {types}"),

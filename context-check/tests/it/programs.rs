@@ -30,8 +30,9 @@ fn it_reports_the_labelled_lines_and_nothing_in_the_examples() {
     let packages = ["context-check-programs", "context-examples", "context-service-examples"];
     let mut command = cargo(workspace(), "workspace");
     command.args(["context", "check", "--message-format=json", "--examples", "--test=programs"]);
+    command.arg("--test=leaks");
     let run = Run::of(command.args(packages.map(|name| format!("--package={name}"))));
-    run.assert(1, "Searched 9 programs");
+    run.assert(1, "Searched 10 programs");
 
     let messages = run.messages();
     let found = messages.iter().map(|record| {

@@ -27,6 +27,10 @@ pub fn is_ours(name: &str) -> bool {
     MARKED_CRATES.contains(&name) || name == "context_tracing"
 }
 
+pub fn is_owned(ty: Type) -> bool {
+    ty.starts_with(wrappers::OWNED)
+}
+
 /// Our other libraries use snapshots to do what the marks around those uses have said already.
 fn is_accounted_for(frame: &Frame<'_, '_>) -> bool {
     frame.library().is_some_and(|library| is_ours(&library) && *library != CRATE)

@@ -79,8 +79,9 @@ fn install(frame: &mut Frame<'_, '_>, ty: Type) {
 fn read(frame: &mut Frame<'_, '_>, ty: Type, is_required: bool) -> Record {
     let presence = frame.context().presence_of(ty);
     frame.note(Action::Read { ty, presence, is_required });
+    let value = if presence == Presence::Absent { Record::EMPTY } else { frame.read_of(ty) };
     if is_required || presence == Presence::Present {
-        return Record::EMPTY;
+        return value;
     }
-    Record::filled(Atom::Answer { ty, is_negated: false }.into())
+    Record::filled(Atom::Answer { ty, is_negated: false }.into()).with(value)
 }

@@ -8,7 +8,7 @@ use crate::graph::{FunctionId, Weight};
 use crate::models::{Model, argument, from};
 
 /// A request's own value never goes with a message.
-const OWNED: &str = "context_runtime::owned::";
+pub const OWNED: &str = "context_runtime::owned::";
 
 pub(super) fn model(mark: &Mark<'_>) -> Option<Model> {
     let (function, wrapper, ty) = (mark.function, mark.ty(0), mark.ty(1));

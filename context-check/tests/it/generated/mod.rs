@@ -3,6 +3,7 @@
 //! `CHECK_SEEDS=0..2000` chooses the seeds.
 
 mod generate;
+mod sharing;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -56,6 +57,44 @@ fn it_reports_the_programs_that_panic_and_no_others() {
     );
     assert!(
         missed.is_empty() && false_alarms.is_empty() && undecided.is_empty(),
+        "see {}",
+        project.0.display()
+    );
+}
+
+#[test]
+fn it_reports_the_programs_that_leak_and_no_others() {
+    let project = Project::new("sharing");
+    let runtime = crate::support::workspace().join("context-runtime");
+    project.depend_on(&format!(
+        "context-runtime = {{ path = {runtime:?} }}\ntokio = {{ version = \"1\", features = [\"rt\", \"sync\"] }}"
+    ));
+    let modules: String = seeds().map(sharing::program).collect();
+    let calls: String = seeds().map(|seed| format!("    block_on(p{seed}::start());\n")).collect();
+    project
+        .write("src/main.rs", &format!("{}{modules}\nfn main() {{\n{calls}}}\n", sharing::PRELUDE));
+
+    let ran = Run::of(project.cargo().args(["run", "--quiet"]));
+    ran.assert(0, "");
+    let (leaked, count) = (BTreeSet::from_iter(ran.stdout.lines()), seeds().count());
+    assert!((count / 5..count * 4 / 5).contains(&leaked.len()), "{} of {count} leak", leaked.len());
+
+    let checked = project.check(&["--bins", "--message-format=json"]);
+    checked.assert(1, "Searched");
+    let messages = checked.messages();
+    let (errors, others): (Vec<_>, Vec<_>) = messages
+        .iter()
+        .map(|record| &record.message)
+        .partition(|it| it.message.starts_with("leaked"));
+    let reported: BTreeSet<&str> = errors.into_iter().flat_map(types_in).collect();
+    let (missed, false_alarms) = (&leaked - &reported, &reported - &leaked);
+    let others = Vec::from_iter(others.iter().map(|it| &it.message));
+    println!(
+        "{} of {count} leak. Missed: {missed:?}. False alarms: {false_alarms:?}. Others: {others:?}",
+        leaked.len()
+    );
+    assert!(
+        missed.is_empty() && false_alarms.is_empty() && others.is_empty(),
         "see {}",
         project.0.display()
     );
