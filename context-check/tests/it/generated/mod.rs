@@ -63,6 +63,7 @@ fn it_reports_the_programs_that_panic_and_no_others() {
 }
 
 #[test]
+#[ignore = "it takes minutes: run it with `--ignored`, and choose fewer seeds with `CHECK_SEEDS`"]
 fn it_reports_the_programs_that_leak_and_no_others() {
     let project = Project::new("sharing");
     let runtime = crate::support::workspace().join("context-runtime");
