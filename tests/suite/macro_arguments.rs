@@ -59,14 +59,14 @@ fn a_macro_that_prints_its_argument_keeps_the_text_and_the_context() {
     #[context_runtime::with_context(Request)]
     fn check(is_deferred: bool) -> anyhow::Result<()> {
         anyhow::ensure!(is_deferred || [2].iter().all(|n| *n == id()));
-        anyhow::ensure!([2].contains(&spawn(|| id())));
+        anyhow::ensure!([2].contains(&spawn(|| id() + 2)));
         Ok(())
     }
 
     assert_eq!(spawn(|| id() + 1), 2);
     let [first, second] = [false, true].map(|it| check(it).unwrap_err().to_string());
     assert_eq!(first, "Condition failed: `is_deferred || [2].iter().all(|n| *n == id())`");
-    assert_eq!(second, "Condition failed: `[2].contains(&spawn(|| id()))`");
+    assert_eq!(second, "Condition failed: `[2].contains(&spawn(|| id() + 2))`");
 }
 
 #[test]

@@ -1,4 +1,6 @@
 //! rayon's jobs inherit. On a pool of one thread, `steal_as` is sure to run one.
+// A closure and a function's name take different ways through the macro, and both are tested.
+#![allow(clippy::redundant_closure)]
 
 use std::sync::Arc;
 use std::sync::mpsc::channel;

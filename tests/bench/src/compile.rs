@@ -106,12 +106,9 @@ pub fn report() {
     println!(
         "| Functions | plain | `#[instrument]` | ours | Ours over plain |\n|---|---|---|---|---|"
     );
-    for (functions, rounds) in [(1_000, 5)] {
-        let [plain, peer, ours] = ["", "#[tracing::instrument]", OURS].map(|attribute| {
-            best(&many_functions(attribute, functions), rounds, NO_LIMIT).unwrap()
-        });
-        println!("| {functions} | {plain:.2} | {peer:.2} | {ours:.2} | {:.2} |", ours / plain);
-    }
+    let [plain, peer, ours] = ["", "#[tracing::instrument]", OURS]
+        .map(|attribute| best(&many_functions(attribute, 1_000), 3, NO_LIMIT).unwrap());
+    println!("| 1,000 | {plain:.2} | {peer:.2} | {ours:.2} | {:.2} |", ours / plain);
 }
 
 pub fn report_large_bodies() {
