@@ -13,7 +13,7 @@ where
             tokio::spawn(bind_task(async { load(1).await }));
             tokio::spawn(
                 ::core::convert::identity(
-                    match load(2) {
+                    match (load(2)) {
                         __task => task(&__task).bind(__task, identity),
                     },
                 ),
