@@ -1,5 +1,8 @@
 //! Whether the receiver of a method named like one of rayon's is rayon's. Its type decides.
 
+// Without rayon, no receiver is a `Pool`.
+#![cfg_attr(not(feature = "rayon"), allow(dead_code))]
+
 use std::marker::PhantomData;
 use std::ops::Deref;
 
@@ -82,7 +85,6 @@ impl<T> Other<T> {
     }
 }
 
-#[cfg_attr(not(feature = "rayon"), allow(dead_code))]
 #[derive(Debug)]
 pub struct Pool<const IS_SCOPE: bool>;
 
