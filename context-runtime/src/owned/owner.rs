@@ -113,8 +113,8 @@ pub fn scope_owned<T: Send + 'static, F: Future>(value: T, future: F) -> OwnedSc
     OwnedScope { scope: scope(handle, owning) }
 }
 
-/// Like [`sync_scope`], but installs an [`Owned<T>`]. The value is dropped when `work` returns or
-/// panics.
+/// Like [`sync_scope`](crate::sync_scope), but installs an [`Owned<T>`].
+/// The value is dropped when `work` returns or panics.
 ///
 /// ```
 /// use context_runtime::{sync_scope_owned, try_get, Owned};
