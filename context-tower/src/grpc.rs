@@ -39,20 +39,30 @@ impl Code {
     }
 }
 
-/// A gRPC request's content type.
+/// The content type of a gRPC request or response.
 #[derive(Clone, Debug)]
 pub(crate) struct Grpc(HeaderValue);
 
 impl Grpc {
-    pub(crate) fn of(request: &HeaderMap) -> Option<Self> {
-        let content_type = request.get(CONTENT_TYPE)?;
+    pub(crate) fn of(headers: &HeaderMap) -> Option<Self> {
+        let content_type = headers.get(CONTENT_TYPE)?;
         let start = content_type.as_bytes().get(..PREFIX.len())?;
         start.eq_ignore_ascii_case(PREFIX).then(|| Self(content_type.clone()))
     }
 
-    /// gRPC-Web has no trailers of HTTP's own.
-    fn is_web(&self) -> bool {
-        self.0.as_bytes().get(PREFIX.len()) == Some(&b'-')
+    /// gRPC-Web has its trailers in the body, since browsers can't read HTTP's own.
+    pub(crate) fn is_web(&self) -> bool {
+        self.continues_with(b"-web")
+    }
+
+    /// The form of gRPC-Web whose body is base64.
+    pub(crate) fn is_web_text(&self) -> bool {
+        self.continues_with(b"-web-text")
+    }
+
+    fn continues_with(&self, text: &[u8]) -> bool {
+        let rest = self.0.as_bytes()[PREFIX.len()..].get(..text.len());
+        rest.is_some_and(|rest| rest.eq_ignore_ascii_case(text))
     }
 
     /// Moves the text of an HTTP error into a status.
@@ -91,9 +101,9 @@ pub(crate) fn has_status(response: &HeaderMap) -> bool {
     response.contains_key(STATUS)
 }
 
-/// Whether a response with these headers is a gRPC call's, whose status will come after its body.
+/// Whether a response with these headers is a gRPC call's, whose status will come after its messages.
 pub(crate) fn status_is_in_trailers(response: &HeaderMap) -> bool {
-    Grpc::of(response).is_some_and(|grpc| !grpc.is_web()) && !has_status(response)
+    Grpc::of(response).is_some() && !has_status(response)
 }
 
 /// Trailers that fail a call as `response` would have.

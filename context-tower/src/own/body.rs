@@ -5,12 +5,16 @@ use std::sync::{Mutex, PoisonError};
 use std::task::{Context, Poll, ready};
 use std::{fmt, mem};
 
+use bytes::Bytes;
+use http::header::CONTENT_LENGTH;
 use http::{Extensions, HeaderMap, Response, StatusCode, response};
 use http_body::{Body, Frame, SizeHint};
 use pin_project_lite::pin_project;
 
 use super::ending::{Concluding, Ending};
-use crate::{Rejection, grpc};
+use super::web::WebBody;
+use crate::Rejection;
+use crate::grpc::{self, Grpc};
 
 pin_project! {
     /// The response body of an [`OwnService`](crate::OwnService). For a gRPC call it holds the
@@ -19,8 +23,14 @@ pin_project! {
         #[pin]
         inner: Option<B>,
         // `None` if the value ended before the response began. The mutex only keeps the body `Sync`.
-        stage: Option<Box<Mutex<Stage>>>,
+        call: Option<Box<Mutex<Call>>>,
     }
+}
+
+struct Call {
+    stage: Stage,
+    /// For gRPC-Web, whose trailers are part of the data.
+    web: Option<WebBody>,
 }
 
 enum Stage {
@@ -31,12 +41,21 @@ enum Stage {
 
 impl<B> OwnBody<B> {
     pub(super) fn after_the_end(inner: B) -> Self {
-        Self { inner: Some(inner), stage: None }
+        Self { inner: Some(inner), call: None }
     }
 
-    pub(super) fn ending_with_trailers(inner: B, ending: Ending, head: &response::Parts) -> Self {
+    pub(super) fn ending_with_trailers(
+        inner: B,
+        ending: Ending,
+        head: &mut response::Parts,
+    ) -> Self {
+        let web = Grpc::of(&head.headers).filter(Grpc::is_web).map(|grpc| {
+            // The trailers may change, and the body's length with them.
+            head.headers.remove(CONTENT_LENGTH);
+            WebBody::new(grpc.is_web_text())
+        });
         let stage = Stage::Streaming(ending, head.extensions.clone());
-        Self { inner: Some(inner), stage: Some(Box::new(Mutex::new(stage))) }
+        Self { inner: Some(inner), call: Some(Box::new(Mutex::new(Call { stage, web }))) }
     }
 }
 
@@ -50,7 +69,7 @@ fn head_of(trailers: Option<HeaderMap>, extensions: Extensions) -> response::Par
     head
 }
 
-impl<B: Body> Body for OwnBody<B> {
+impl<B: Body<Data: From<Bytes>>> Body for OwnBody<B> {
     type Data = B::Data;
     type Error = B::Error;
 
@@ -64,15 +83,19 @@ impl<B: Body> Body for OwnBody<B> {
             Some(inner) => inner.poll_frame(cx),
             None => Poll::Ready(None),
         };
-        let Some(stage) = this.stage else { return poll_inner(cx) };
-        let stage = stage.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let Some(call) = this.call else { return poll_inner(cx) };
+        let Call { stage, web } = call.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let poll_call = |cx: &mut Context<'_>| match web {
+            Some(web) => web.poll_frame(cx, poll_inner),
+            None => poll_inner(cx),
+        };
 
         // Taken out, so that an error or a panic drops the value.
         let mut concluding = match mem::replace(stage, Stage::Done) {
             Stage::Done => return Poll::Ready(None),
             Stage::Concluding(concluding) => concluding,
             Stage::Streaming(mut ending, extensions) => {
-                let trailers = match ending.supervisor.poll(cx, poll_inner)? {
+                let trailers = match ending.supervisor.poll(cx, poll_call)? {
                     Poll::Ready(None) => None,
                     Poll::Ready(Some(frame)) if frame.is_trailers() => frame.into_trailers().ok(),
                     message_or_pending => {
@@ -90,15 +113,18 @@ impl<B: Body> Body for OwnBody<B> {
             return Poll::Pending;
         };
         let trailers = concluded.map_or_else(Rejection::into_trailers, |head| head.headers);
-        Poll::Ready(Some(Ok(Frame::trailers(trailers))))
+        Poll::Ready(Some(Ok(match web {
+            Some(web) => web.end_with(&trailers),
+            None => Frame::trailers(trailers),
+        })))
     }
 
     fn is_end_stream(&self) -> bool {
-        self.stage.is_none() && self.inner.as_ref().is_none_or(B::is_end_stream)
+        self.call.is_none() && self.inner.as_ref().is_none_or(B::is_end_stream)
     }
 
     fn size_hint(&self) -> SizeHint {
-        let inner = self.inner.as_ref().filter(|_| self.stage.is_none());
+        let inner = self.inner.as_ref().filter(|_| self.call.is_none());
         inner.map(B::size_hint).unwrap_or_default()
     }
 }

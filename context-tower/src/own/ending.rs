@@ -10,6 +10,7 @@ use context_runtime::__private::{
     AfterCommit, Committer, LayerContext, Settled, Supervisor, current_values, run_under,
 };
 use context_runtime::{Deadline, Gone, Owned, Snapshot, spawn};
+use http::header::ACCEPT_ENCODING;
 use http::{Extensions, StatusCode, request, response};
 
 use crate::Rejection;
@@ -48,6 +49,10 @@ impl Ending {
         let context = outer.with(committer.handle());
         let installed = context.get::<Owned<T>>().expect("it has just been added");
         let grpc = Grpc::of(&request.headers);
+        if grpc.as_ref().is_some_and(Grpc::is_web) {
+            // The call's status will be in the body, and could not be read if that were compressed.
+            request.headers.remove(ACCEPT_ENCODING);
+        }
         let conclude = move |head| -> Concluding {
             let settling = committer.settle(installed);
             Box::pin(async move { conclude(settling.await, head, grpc).await })

@@ -6,6 +6,7 @@ mod layer;
 mod savepoint;
 mod service;
 mod transactions;
+mod web;
 
 pub use body::OwnBody;
 pub use layer::OwnLayer;

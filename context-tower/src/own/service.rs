@@ -78,9 +78,9 @@ where
                     };
                     // A finished future may still hold a guard or a handle.
                     state.set(State::Done);
-                    let (head, body) = response.into_parts();
+                    let (mut head, body) = response.into_parts();
                     if !has_failed(&head) && grpc::status_is_in_trailers(&head.headers) {
-                        let body = OwnBody::ending_with_trailers(body, held, &head);
+                        let body = OwnBody::ending_with_trailers(body, held, &mut head);
                         break (head, body);
                     }
                     state.set(State::Concluding {

@@ -4,14 +4,22 @@ use std::future::pending;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use axum::Router;
+use axum::body::Body;
+use axum::routing::get;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use context_tower::{ContextLayer, DeadlineLayer, OwnLayer, Rejection};
-use http::StatusCode;
+use futures_util::{StreamExt, stream};
 use http::request::Parts;
+use http::{Request, Response, StatusCode};
+use http_body_util::BodyExt;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Channel, Server};
 use tonic::{Code, Status};
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
+use tonic_web::GrpcWebLayer;
+use tower::util::MapResponseLayer;
 
 use crate::database::{Database, Tx, insert};
 use crate::support::*;
@@ -126,4 +134,91 @@ async fn a_last_step_that_tests_for_success_agrees_with_the_client() {
         assert_eq!(check!(layer.clone(), row, service, most_bytes), expected);
     }
     assert_eq!(*committed.lock().unwrap(), ["found"]);
+}
+
+/// Makes each call through gRPC-Web, with `Transactions` outside the layer that translates it.
+/// Returns what the client reads: the head's status if there is one, and the decoded body.
+async fn check_on_the_web(
+    database: &Database,
+    (row, service, most_bytes): (&'static str, &str, usize),
+    accept: &str,
+) -> String {
+    let (listener, address) = listen().await;
+    let write = ContextLayer::try_new(async move |_| insert(row).await.or(Err(())));
+    // A frame may be cut anywhere, so this passes the body on one byte at a time.
+    let in_pieces = MapResponseLayer::new(|response: Response<tonic::body::Body>| {
+        response.map(|body| {
+            let bytes = body.into_data_stream().flat_map(|data| stream::iter(data.unwrap()));
+            Body::from_stream(bytes.map(|byte| Ok::<_, Status>(vec![byte])))
+        })
+    });
+    let health = tonic_health::server::health_reporter().1.max_encoding_message_size(most_bytes);
+    let server = Server::builder().accept_http1(true).layer(database.transactions()).layer(write);
+    let server = server.layer(in_pieces).layer(GrpcWebLayer::new()).add_service(health);
+    tokio::spawn(server.serve_with_incoming(TcpIncoming::from(listener)));
+
+    let length = service.len() as u8;
+    let message = [&[0, 0, 0, 0, length + 2, 0x0a, length], service.as_bytes()].concat();
+    let request = Request::post("/grpc.health.v1.Health/Check")
+        .header("content-type", "application/grpc-web")
+        .header("accept", accept);
+    let mut connection = Connection::http1(address).await;
+    let response = connection.send(request.body(message.into()).unwrap()).await.unwrap();
+    if let Some(status) = response.headers().get("grpc-status") {
+        return format!("grpc-status:{}\r\n", status.to_str().unwrap());
+    }
+    let mut body = response.into_body().collect().await.unwrap().to_bytes().to_vec();
+    if accept.ends_with("text") {
+        body = body.chunks(4).flat_map(|group| BASE64_STANDARD.decode(group).unwrap()).collect();
+    }
+    String::from_utf8_lossy(&body).into()
+}
+
+#[tokio::test]
+async fn a_grpc_web_call_is_committed_only_if_the_status_in_its_body_is_ok() {
+    for accept in ["application/grpc-web", "application/grpc-web-text"] {
+        let database = Database::default();
+        let refused = ("refused", "", 100, Err(Code::Unknown));
+        for (row, service, most_bytes, expected) in CALLS.into_iter().chain([refused]) {
+            let read = check_on_the_web(&database, (row, service, most_bytes), accept).await;
+            let status = format!("grpc-status:{}\r\n", expected.err().unwrap_or(Code::Ok) as u8);
+            assert!(read.contains(&status) && read.matches("grpc-status").count() == 1, "{read:?}");
+            assert_eq!(database.rows(), ["found"]);
+            if expected.is_ok() {
+                assert_eq!(read, format!("\0\0\0\0\x02\x08\x01\u{fffd}\0\0\0\x0f{status}"));
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_grpc_web_body_with_no_readable_status_commits_nothing() {
+    let database = Database::default();
+    for (content_type, body) in [
+        ("application/grpc-web", &b"\0\0\0\0\x01a"[..]),
+        ("application/grpc-web", b"\x80\0\0\0\x20grpc-status:0\r\n"),
+        ("application/grpc-web", b"\x80\0\0\0\x03\xff\xff\xff"),
+        ("application/grpc-web-text", b"not base64"),
+    ] {
+        let handler = async move || {
+            insert("row").await.unwrap();
+            ([("content-type", content_type)], body)
+        };
+        let app = Router::new().route("/", get(handler)).layer(database.transactions());
+        let response = Connection::http1(serve(app).await).await.send(get_with("/", &[])).await;
+        response.unwrap().into_body().collect().await.unwrap();
+        assert!(database.rows().is_empty(), "{body:?}");
+    }
+}
+
+#[tokio::test]
+async fn no_layer_beneath_is_asked_to_compress_a_grpc_web_body() {
+    let may_compress =
+        async |headers: http::HeaderMap| headers.contains_key("accept-encoding").to_string();
+    let app = Router::new().route("/", get(may_compress)).layer(Database::default().transactions());
+    let mut connection = Connection::http1(serve(app).await).await;
+    for (content_type, expected) in [("application/grpc-web", "false"), ("text/plain", "true")] {
+        let request = get_with("/", &[("content-type", content_type), ("accept-encoding", "gzip")]);
+        assert_eq!(connection.fetch(request).await, expected);
+    }
 }
