@@ -8,20 +8,20 @@ use std::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
-use super::locals::Locals;
+use super::locals::PolledLocals;
 use super::snapshot::Snapshot;
 use crate::scope::{letting_go, Policy, Rank, Scoped, TaskId};
 use crate::store::Lease;
 
 /// Keeps the context that it was made with, whatever is around it.
 #[derive(Clone, Debug)]
-pub(crate) struct Exact(Locals);
+pub(crate) struct Exact(PolledLocals);
 
 impl Exact {
     #[inline]
     pub(crate) fn scope<T>(Snapshot { frame, locals }: Snapshot, inner: T) -> Scoped<T, Self> {
         mark!(wraps_with_snapshot::<Scoped<T, Self>>);
-        Scoped::with(Self(locals), frame, inner)
+        Scoped::with(Self(PolledLocals::new(locals)), frame, inner)
     }
 }
 
@@ -37,6 +37,11 @@ impl Policy for Exact {
     fn around<R>(&self, _: Rank, work: impl FnOnce() -> R) -> R {
         let _locals = self.0.enter();
         work()
+    }
+
+    #[inline]
+    fn polled(&mut self, is_pending: bool) {
+        self.0.is_suspended = is_pending;
     }
 }
 
@@ -189,7 +194,7 @@ mod futures {
         type Error = S::Error;
 
         fn poll_ready(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
-            self.project().scoped.run_pinned(|sink| sink.poll_ready(cx))
+            self.project().scoped.poll_pinned(|sink| sink.poll_ready(cx))
         }
 
         fn start_send(self: Pin<&mut Self>, item: Item) -> Result<(), S::Error> {
@@ -197,11 +202,11 @@ mod futures {
         }
 
         fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
-            self.project().scoped.run_pinned(|sink| sink.poll_flush(cx))
+            self.project().scoped.poll_pinned(|sink| sink.poll_flush(cx))
         }
 
         fn poll_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
-            self.project().scoped.run_pinned(|sink| sink.poll_close(cx))
+            self.project().scoped.poll_pinned(|sink| sink.poll_close(cx))
         }
     }
 }

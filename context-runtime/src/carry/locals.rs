@@ -45,12 +45,17 @@ where
     T: Default + Send + Sync + 'static,
     G: 'static,
 {
-    carry_and_tell(capture, enter, |_| {});
+    carry_and_tell(capture, enter, |_| {}, |_| None);
 }
 
-/// Also calls `on_abort` when a spawned task that has the value is dropped before it has finished.
-pub(crate) fn carry_and_tell<T, G>(capture: fn() -> T, enter: fn(&T) -> G, on_abort: fn(&T))
-where
+/// Also calls `on_abort` when a future that has the value is dropped before it has finished, and
+/// `on_let_go` when a task lets its spawner's context go. The task keeps what that returns.
+pub(crate) fn carry_and_tell<T, G>(
+    capture: fn() -> T,
+    enter: fn(&T) -> G,
+    on_abort: fn(&T),
+    on_let_go: fn(&T) -> Option<T>,
+) where
     T: Default + Send + Sync + 'static,
     G: 'static,
 {
@@ -60,7 +65,7 @@ where
             Source::Thread => capture(),
             Source::Default => T::default(),
         };
-        Locals(Some(Arc::new(Box::new(Local { value, enter, on_abort, earlier }))))
+        Locals::of(Local { value, enter, on_abort, on_let_go, earlier })
     };
     let carrier = Carrier { id, add: Box::new(add) };
     let _first_call_wins = CARRIERS.push_unless(|known| known.id == id, carrier, |it| it);
@@ -84,6 +89,7 @@ struct Local<T, G> {
     value: T,
     enter: fn(&T) -> G,
     on_abort: fn(&T),
+    on_let_go: fn(&T) -> Option<T>,
     earlier: Locals,
 }
 
@@ -93,9 +99,10 @@ impl<T, G> RefUnwindSafe for Local<T, G> {}
 trait Enter: Send + Sync + RefUnwindSafe {
     fn enter(&self) -> Box<dyn Any>;
     fn abort(&self);
+    fn let_go(&self) -> Locals;
 }
 
-impl<T: Send + Sync, G: 'static> Enter for Local<T, G> {
+impl<T: Send + Sync + 'static, G: 'static> Enter for Local<T, G> {
     fn enter(&self) -> Box<dyn Any> {
         let earlier = self.earlier.enter();
         // A tuple is dropped from the left, so the last to be entered is the first to be left.
@@ -105,6 +112,14 @@ impl<T: Send + Sync, G: 'static> Enter for Local<T, G> {
     fn abort(&self) {
         (self.on_abort)(&self.value);
         self.earlier.abort();
+    }
+
+    fn let_go(&self) -> Locals {
+        let earlier = self.earlier.let_go();
+        match (self.on_let_go)(&self.value) {
+            Some(value) => Locals::of(Self { value, earlier, ..*self }),
+            None => earlier,
+        }
     }
 }
 
@@ -117,6 +132,10 @@ pub(crate) type EnteredLocals = Option<Box<dyn Any>>;
 
 impl Locals {
     pub(crate) const NONE: Self = Self(None);
+
+    fn of(last: impl Enter + 'static) -> Self {
+        Self(Some(Arc::new(Box::new(last))))
+    }
 
     #[inline]
     pub(crate) fn capture() -> Self {
@@ -155,9 +174,45 @@ impl Locals {
     }
 
     #[inline]
-    pub(crate) fn abort(&self) {
+    fn abort(&self) {
         if let Some(local) = &self.0 {
             local.abort();
+        }
+    }
+
+    fn let_go(&self) -> Self {
+        self.0.as_ref().map_or(Self::NONE, |local| local.let_go())
+    }
+}
+
+/// The thread-locals of work that is polled. They are told if it is dropped in the middle of a wait.
+#[derive(Clone, Debug)]
+pub(super) struct PolledLocals {
+    locals: Locals,
+    pub(super) is_suspended: bool,
+}
+
+impl PolledLocals {
+    #[inline]
+    pub(super) fn new(locals: Locals) -> Self {
+        Self { locals, is_suspended: false }
+    }
+
+    #[inline]
+    pub(super) fn enter(&self) -> EnteredLocals {
+        self.locals.enter()
+    }
+
+    pub(super) fn let_go(&mut self) {
+        self.locals = self.locals.let_go();
+    }
+}
+
+impl Drop for PolledLocals {
+    #[inline]
+    fn drop(&mut self) {
+        if self.is_suspended {
+            self.locals.abort();
         }
     }
 }

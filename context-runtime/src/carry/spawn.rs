@@ -9,7 +9,7 @@ use pin_project_lite::pin_project;
 #[cfg(feature = "tokio")]
 use tokio::task::JoinHandle;
 
-use super::locals::Locals;
+use super::locals::PolledLocals;
 use super::snapshot::Snapshot;
 use crate::scope::{letting_go, Policy, Rank, Scoped, TaskId, Work};
 use crate::store::{Frame, Lease, Rebox};
@@ -36,24 +36,14 @@ pub(crate) fn bind_boxed<F: Rebox + ?Sized>(task: Pin<Box<F>>) -> Pin<Box<F>> {
 #[derive(Clone)]
 struct Inheriting {
     rank: Rank,
-    locals: Locals,
-    is_suspended: bool,
-}
-
-impl Drop for Inheriting {
-    #[inline]
-    fn drop(&mut self) {
-        if self.is_suspended {
-            self.locals.abort();
-        }
-    }
+    locals: PolledLocals,
 }
 
 impl Inheriting {
     #[inline]
     fn now() -> (Self, Frame) {
         let Snapshot { frame, locals } = Snapshot::current();
-        (Self { rank: Rank::inherited(), locals, is_suspended: false }, frame)
+        (Self { rank: Rank::inherited(), locals: PolledLocals::new(locals) }, frame)
     }
 
     #[inline]
@@ -82,7 +72,7 @@ impl Policy for Inheriting {
 
     #[inline]
     fn polled(&mut self, is_pending: bool) {
-        self.is_suspended = is_pending;
+        self.locals.is_suspended = is_pending;
     }
 
     fn renew(&mut self, context: &mut Lease) {
@@ -111,7 +101,7 @@ impl<F: Future> Future for Task<F> {
         }
         let (poll, stands_apart) = letting_go::ask::<F, _>(|| scoped.as_mut().poll(cx));
         if stands_apart {
-            scoped.let_go().locals = Locals::NONE;
+            scoped.let_go().locals.let_go();
             // Work may be given to one spawn by another.
             letting_go::declare::<Self>();
         }

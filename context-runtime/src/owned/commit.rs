@@ -2,7 +2,8 @@
 
 use std::error::Error;
 use std::fmt;
-use std::future::Future;
+use std::future::{poll_fn, Future};
+use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -15,11 +16,10 @@ use super::slot::{BoxFuture, Commit, Content, Slot, Whereabouts, LOCK_WAIT};
 use super::stalls::Watch;
 use super::turns::{sleep, Level, Turn, Waiter};
 use super::users::{Life, Users, Verdict};
-use crate::store::Ref;
 
 /// A task that sends its result through a channel ends a moment after that is received. So a commit
-/// waits this many milliseconds for tasks to end. They can't lock the value meanwhile.
-const GRACE_MILLISECONDS: u32 = 50;
+/// waits this long for tasks to end. They can't lock the value meanwhile.
+const GRACE: Duration = Duration::from_millis(50);
 
 pub type AfterCommit = BoxFuture<()>;
 
@@ -34,12 +34,17 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
+    /// Until the result is dropped, the running code counts as that work, and may lock the value.
+    pub fn enter(&self) -> impl Sized {
+        self.home.enter()
+    }
+
     pub fn poll<R>(
         &mut self,
         cx: &mut Context<'_>,
         poll: impl FnOnce(&mut Context<'_>) -> Poll<R>,
     ) -> Poll<R> {
-        let _at_home = self.home.enter();
+        let _at_home = self.enter();
         self.watch.poll(cx, poll)
     }
 }
@@ -72,16 +77,11 @@ impl<T: Send + 'static> Committer<T> {
 
     /// A handle to install.
     pub fn handle(&self) -> Owned<T> {
-        self.0 .0.to_install()
+        self.0 .0.clone()
     }
 
     /// Takes the value back, unless it holds only part of what some code meant to write.
-    ///
-    /// `installed` is the caller's one `Ref` to the handle in the context.
-    pub fn settle(
-        self,
-        installed: Ref<Owned<T>>,
-    ) -> impl Future<Output = Result<Settled<T>, Gone>> + Send {
+    pub fn settle(self) -> impl Future<Output = Result<Settled<T>, Gone>> + Send {
         let slot = self.0 .0.slot.clone();
         let whereabouts = slot.close(Cause::Ended);
         let steps = slot.state().commit.as_mut().and_then(|commit| commit.steps.take());
@@ -97,7 +97,7 @@ impl<T: Send + 'static> Committer<T> {
                 Whereabouts::Gone(cause) => return Err(cause.of::<T>()),
                 Whereabouts::Lent(site) => return Err(Cause::HeldAtEnd(site).of::<T>()),
             };
-            wait_for_users(&slot, &installed).await.map_err(Cause::of::<T>)?;
+            wait_for_users(&slot).await.map_err(Cause::of::<T>)?;
             let kept = steps.into_iter().flatten().filter(|(level, _)| !level.is_undone());
             Ok(Settled { value, steps: kept.map(|(_, step)| step).collect() })
         }
@@ -108,23 +108,19 @@ impl<T: Send + 'static> Committer<T> {
     }
 }
 
-async fn wait_for_users<T: Send + 'static>(
-    slot: &Slot<T>,
-    installed: &Ref<Owned<T>>,
-) -> Result<(), Cause> {
-    let mut waited = 0;
-    loop {
-        let is_a_ref_out = Ref::count(installed) > 1;
-        let verdict = slot.state().commit.as_ref().map(|commit| commit.users.verdict(is_a_ref_out));
+async fn wait_for_users<T>(slot: &Slot<T>) -> Result<(), Cause> {
+    let mut grace = pin!(sleep(GRACE));
+    poll_fn(|cx| {
+        let verdict = slot.state().commit.as_ref().map(|commit| commit.users.verdict(cx.waker()));
         match verdict {
-            None | Some(Verdict::AllFinished) => return Ok(()),
-            Some(Verdict::StillRunning(_)) if waited < GRACE_MILLISECONDS => waited += 1,
+            None | Some(Verdict::AllFinished) => Poll::Ready(Ok(())),
+            Some(Verdict::StillRunning(_)) if grace.as_mut().poll(cx).is_pending() => Poll::Pending,
             Some(Verdict::StillRunning(site) | Verdict::CutShort(site)) => {
-                return Err(Cause::UnfinishedTask(site))
+                Poll::Ready(Err(Cause::UnfinishedTask(site)))
             }
         }
-        sleep(Duration::from_millis(1)).await;
-    }
+    })
+    .await
 }
 
 /// A stretch of work that has the value to itself, and may be undone: a savepoint.
@@ -139,13 +135,13 @@ pub struct Section<T> {
 impl<T: Send + 'static> Section<T> {
     pub async fn start(outer: &Owned<T>, site: Site) -> Result<Self, Gone> {
         let (_turn, level) = outer.turn(site, Waiter::Async).await.map_err(Cause::of::<T>)?;
-        let inner = Owned::new(outer.slot.clone(), Arc::new(Level::inside(level, site)));
+        let inner = Owned { slot: outer.slot.clone(), level: Arc::new(Level::inside(level, site)) };
         Ok(Self { inner, site, _turn })
     }
 
     /// The handle to install around the work.
     pub fn handle(&self) -> Owned<T> {
-        self.inner.to_install()
+        self.inner.clone()
     }
 
     /// How many sections this one is in, itself included.

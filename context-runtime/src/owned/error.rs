@@ -31,6 +31,7 @@ pub(super) enum Cause {
     HeldTooLong(Site, Duration),
     HeldAtEnd(Site),
     UnfinishedTask(Site),
+    UnknownTask(Site),
     UnfinishedSection(Site),
     NothingCommits,
     CantBegin(Arc<dyn Error + Send + Sync>),
@@ -79,6 +80,12 @@ impl fmt::Display for Gone {
                 f,
                 "was not committed, because the task that locked it at {site} did not finish: \
                  await that task, or give it a transaction of its own"
+            ),
+            Cause::UnknownTask(site) => write!(
+                f,
+                "is poisoned: it was locked at {site} for a task that does not have the request's \
+                 context, so nothing would show whether that task finished: start the task with \
+                 `context_runtime::spawn` or `spawn_blocking`, or bind its work with `in_current_context`"
             ),
             Cause::UnfinishedSection(site) => {
                 write!(f, "is poisoned: the savepoint at {site} was neither finished nor undone")

@@ -37,6 +37,13 @@ impl<T> OwnedGuard<T> {
         Ok(guard)
     }
 
+    /// A task that is given the guard uses the value just as one that locks it does.
+    fn note_use(&self) {
+        if self.turn.note_use() {
+            let _the_commit_will_fail = self.slot.note_user(self.site);
+        }
+    }
+
     pub(super) fn keep(mut self) -> T {
         self.slot.close(Cause::Ended);
         self.content.take().and_then(Content::into_value).expect(HELD)
@@ -47,7 +54,7 @@ impl<T> Deref for OwnedGuard<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        self.turn.note_use();
+        self.note_use();
         let Some(Content::Value(value)) = &self.content else { unreachable!("{HELD}") };
         value
     }
@@ -55,7 +62,7 @@ impl<T> Deref for OwnedGuard<T> {
 
 impl<T> DerefMut for OwnedGuard<T> {
     fn deref_mut(&mut self) -> &mut T {
-        self.turn.note_use();
+        self.note_use();
         let Some(Content::Value(value)) = &mut self.content else { unreachable!("{HELD}") };
         value
     }

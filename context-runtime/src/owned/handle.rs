@@ -10,7 +10,6 @@ use super::error::{Cause, Gone, Site};
 use super::guard::OwnedGuard;
 use super::slot::{Slot, Whereabouts};
 use super::turns::{Level, Turn, Waiter};
-use super::users::Token;
 use crate::carry::Envelope;
 use crate::read::try_get;
 
@@ -47,19 +46,6 @@ use crate::read::try_get;
 pub struct Owned<T> {
     pub(super) slot: Arc<Slot<T>>,
     pub(super) level: Arc<Level>,
-    /// Shows whether a clone that was handed to a task is still there.
-    token: Token,
-}
-
-impl<T> Owned<T> {
-    pub(super) fn new(slot: Arc<Slot<T>>, level: Arc<Level>) -> Self {
-        Self { slot, level, token: Token::default() }
-    }
-
-    /// A copy to put in a context.
-    pub(super) fn to_install(&self) -> Self {
-        Self::new(self.slot.clone(), self.level.clone())
-    }
 }
 
 impl<T: Send + 'static> Owned<T> {
@@ -73,6 +59,10 @@ impl<T: Send + 'static> Owned<T> {
     ///
     /// If the wait fails, the value has been taken or poisoned, its scope has ended, or a value that
     /// it is [tied to](Self::tie_to) has been replaced.
+    ///
+    /// A value that will be committed, such as a transaction, can be used only by its owner's own
+    /// future, and by tasks that inherited the context or are bound to it. Any other task gets an
+    /// error and poisons the value, since nothing would show whether that task finished its work.
     #[track_caller]
     pub fn lock(&self) -> impl Future<Output = Result<OwnedGuard<T>, Gone>> + Send + '_ {
         self.acquire(Location::caller(), Waiter::Async)
@@ -157,7 +147,7 @@ impl<T: Send + 'static> Owned<T> {
     where
         F: Future<Output = ()> + Send + 'static,
     {
-        let level = self.level_in_context().unwrap_or_else(|| self.level.clone());
+        let level = self.current_level();
         let step = Box::pin(Envelope::new(step).open_async(|step| step));
         let mut state = self.slot.state();
         let commit = state.commit.as_mut().ok_or_else(|| Cause::NothingCommits.of::<T>())?;
@@ -178,9 +168,8 @@ impl<T: Send + 'static> Owned<T> {
     ) -> Result<(Turn, Arc<Level>), Cause> {
         let ties = self.slot.state().ties.clone();
         ties.iter().try_for_each(|tie| tie())?;
-        let in_context = self.level_in_context();
-        self.note_user(in_context.is_some(), site);
-        let level = in_context.unwrap_or_else(|| self.level.clone());
+        self.slot.note_user(site)?;
+        let level = self.current_level();
         let turn = level.turn(site, waiter, self.slot.lock_wait, || self.slot.times_lent()).await?;
         if let (Some(_), Some((_, savepoint))) = (level.is_kept.get(), &level.outer) {
             // A task has outlived the savepoint that it began in, so only part of its work is there.
@@ -191,26 +180,16 @@ impl<T: Send + 'static> Owned<T> {
     }
 
     /// Code inside a savepoint takes turns there, even through a handle that it got outside.
-    fn level_in_context(&self) -> Option<Arc<Level>> {
-        let current = try_get::<Self>()?;
-        Arc::ptr_eq(&current.slot, &self.slot).then(|| current.level.clone())
-    }
-
-    fn note_user(&self, is_in_context: bool, site: Site) {
-        let mut state = self.slot.state();
-        let is_gone = matches!(state.content, Whereabouts::Gone(_));
-        match &mut state.commit {
-            Some(commit) if !is_gone => commit.users.add_current(&self.token, is_in_context, site),
-            Some(commit) if commit.steps.is_none() => commit.users.too_late = Some(site),
-            _ => {}
-        }
+    fn current_level(&self) -> Arc<Level> {
+        let current = try_get::<Self>().filter(|current| Arc::ptr_eq(&current.slot, &self.slot));
+        current.as_deref().unwrap_or(self).level.clone()
     }
 }
 
 /// Another handle to the same value. It does not keep the value alive either.
 impl<T> Clone for Owned<T> {
     fn clone(&self) -> Self {
-        Self { token: Token::new(), ..self.to_install() }
+        Self { slot: self.slot.clone(), level: self.level.clone() }
     }
 }
 

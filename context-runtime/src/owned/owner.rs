@@ -27,7 +27,7 @@ impl<T: Send + 'static> Owner<T> {
 
     pub(super) fn of(slot: Slot<T>) -> Self {
         leave_out_of_envelopes::<Owned<T>>();
-        Self(Owned::new(Arc::new(slot), Arc::default()))
+        Self(Owned { slot: Arc::new(slot), level: Arc::default() })
     }
 }
 
@@ -87,7 +87,7 @@ impl<T> IsGuessedOwn<T> for T {
 pub fn install_owned<T: Send + 'static>(value: T) -> Owner<T> {
     mark!(installs::<Owned<T>>);
     let owner = Owner::new(value);
-    install(owner.0.to_install(), false);
+    install(owner.0.clone(), false);
     owner
 }
 
@@ -108,7 +108,7 @@ pub fn install_owned<T: Send + 'static>(value: T) -> Owner<T> {
 /// ```
 pub fn scope_owned<T: Send + 'static, F: Future>(value: T, future: F) -> OwnedScope<T, F> {
     let owner = Owner::new(value);
-    let handle = owner.0.to_install();
+    let handle = owner.0.clone();
     let owning = Owning { future: watch_locks(future), owner: Some(owner) };
     OwnedScope { scope: scope(handle, owning) }
 }
@@ -130,7 +130,7 @@ where
     R: NotAFuture<ForAFutureUseScopeOwned>, // For a future, use `scope_owned(value, future)`.
 {
     let owner = Owner::new(value);
-    run_adding(owner.0.to_install(), || {
+    run_adding(owner.0.clone(), || {
         let _owner = owner;
         work()
     })

@@ -87,6 +87,22 @@ impl<T> Slot<T> {
         lock(&self.state)
     }
 
+    /// Notes that the running code uses the value, so that a commit waits for that code to finish.
+    pub(super) fn note_user(&self, site: Site) -> Result<(), Cause> {
+        let mut state = self.state();
+        let is_gone = matches!(state.content, Whereabouts::Gone(_));
+        let Some(commit) = &mut state.commit else { return Ok(()) };
+        if is_gone {
+            if commit.steps.is_none() {
+                commit.users.too_late = Some(site);
+            }
+            return Ok(());
+        }
+        let noted = commit.users.add_current(site);
+        drop(state);
+        noted.inspect_err(|cause| drop(self.close(cause.clone())))
+    }
+
     /// How often the value has been lent, if it is still to be had.
     pub(super) fn times_lent(&self) -> Result<u64, Cause> {
         let state = self.state();

@@ -131,10 +131,13 @@ impl Level {
 }
 
 impl Turn {
-    pub(super) fn note_use(&self) {
-        if Position::here() != self.position {
+    /// Returns whether the guard is being used away from where it was taken.
+    pub(super) fn note_use(&self) -> bool {
+        let has_moved = Position::here() != self.position;
+        if has_moved {
             self.level.has_moved.store(true, Relaxed);
         }
+        has_moved
     }
 }
 

@@ -35,7 +35,7 @@ pub trait Policy {
     /// Takes the context anew for a wrapper that is spawned again before it has started.
     fn renew(&mut self, _: &mut Lease) {}
 
-    /// Called after each poll of a future.
+    /// Called after each poll of a future, a stream or a sink.
     #[inline]
     fn polled(&mut self, _is_pending: bool) {}
 }
@@ -98,6 +98,17 @@ impl<T, P: Policy> Scoped<T, P> {
     #[inline]
     pub(crate) fn run_pinned<R>(self: Pin<&mut Self>, work: impl FnOnce(Pin<&mut T>) -> R) -> R {
         self.run(|inner| work(inner.as_pin_mut().expect(PRESENT)))
+    }
+
+    #[cfg(feature = "futures")]
+    #[inline]
+    pub(crate) fn poll_pinned<R>(
+        mut self: Pin<&mut Self>,
+        poll: impl FnOnce(Pin<&mut T>) -> Poll<R>,
+    ) -> Poll<R> {
+        let poll = self.as_mut().run_pinned(poll);
+        self.project().policy.polled(poll.is_pending());
+        poll
     }
 
     #[inline]
@@ -208,7 +219,7 @@ mod futures {
 
         #[inline]
         fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<S::Item>> {
-            self.run_pinned(|stream| stream.poll_next(cx))
+            self.poll_pinned(|stream| stream.poll_next(cx))
         }
 
         fn size_hint(&self) -> (usize, Option<usize>) {

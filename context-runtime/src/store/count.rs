@@ -30,10 +30,6 @@ impl ValueCount {
         abort_before_it_wraps(self.0.fetch_add(holder as u64, Relaxed), holder);
     }
 
-    pub(super) fn refs(&self) -> u64 {
-        u64::from(self.0.load(Acquire) as u32).saturating_sub(NONE)
-    }
-
     /// Returns whether that was the last.
     #[inline]
     #[must_use]

@@ -104,12 +104,6 @@ impl<T> Ref<T> {
         // SAFETY: `this` keeps the node alive.
         unsafe { Value::borrow(&this.node) }
     }
-
-    /// How many `Ref`s there are to the value, apart from those on loan from other threads.
-    pub(crate) fn count(this: &Self) -> u64 {
-        this_thread().loans.settle();
-        Self::erased(this).header().value_count.refs()
-    }
 }
 
 impl<T> Deref for Ref<T> {

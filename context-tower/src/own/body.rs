@@ -104,6 +104,7 @@ impl<B: Body<Data: From<Bytes>>> Body for OwnBody<B> {
                     }
                 };
                 // The stream may hold the guard.
+                let _destructors_may_lock = ending.supervisor.enter();
                 inner.set(None);
                 ending.conclude(head_of(trailers, extensions))
             }

@@ -9,7 +9,7 @@ use axum_core::response::{IntoResponse, Response};
 use context_runtime::__private::{
     AfterCommit, Committer, LayerContext, Settled, Supervisor, current_values, run_under,
 };
-use context_runtime::{Deadline, Gone, Owned, Snapshot, spawn};
+use context_runtime::{Deadline, Gone, Snapshot, spawn};
 use http::header::ACCEPT_ENCODING;
 use http::{Extensions, StatusCode, request, response};
 
@@ -47,14 +47,13 @@ impl Ending {
         F: Future<Output = Result<response::Parts, Rejection>> + Send,
     {
         let context = outer.with(committer.handle());
-        let installed = context.get::<Owned<T>>().expect("it has just been added");
         let grpc = Grpc::of(&request.headers);
         if grpc.as_ref().is_some_and(Grpc::is_web) {
             // The call's status will be in the body, and could not be read if that were compressed.
             request.headers.remove(ACCEPT_ENCODING);
         }
         let conclude = move |head| -> Concluding {
-            let settling = committer.settle(installed);
+            let settling = committer.settle();
             Box::pin(async move { conclude(settling.await, head, grpc).await })
         };
         // `cargo context check` can't follow a value through a request's extensions. So it finds the
@@ -63,7 +62,9 @@ impl Ending {
         if std::hint::black_box(false) {
             let mut cx = std::task::Context::from_waker(std::task::Waker::noop());
             let mut concluding = conclude(http::Response::new(()).into_parts().0);
-            let handle = Owned::clone(&context.get::<Owned<T>>().expect("it has just been added"));
+            let handle =
+                context.get::<context_runtime::Owned<T>>().expect("it has just been added");
+            let handle = context_runtime::Owned::clone(&handle);
             _ = context_runtime::sync_scope(handle, || concluding.as_mut().poll(&mut cx));
             return LayerContext::new(context);
         }

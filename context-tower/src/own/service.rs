@@ -34,6 +34,7 @@ where
 
     fn call(&mut self, mut request: Request<B>) -> Self::Future {
         let ending = Ending::take_from(request.extensions_mut());
+        let _may_lock = ending.as_ref().map(|ending| ending.supervisor.enter());
         OwnFuture { state: State::Calling { future: self.inner.call(request), ending } }
     }
 }
@@ -44,6 +45,16 @@ pin_project! {
     pub struct OwnFuture<F, B> {
         #[pin]
         state: State<F, B>,
+    }
+
+    impl<F, B> PinnedDrop for OwnFuture<F, B> {
+        fn drop(this: Pin<&mut Self>) {
+            let mut state = this.project().state;
+            if let StateProjection::Calling { ending: Some(ending), .. } = state.as_mut().project() {
+                let _destructors_may_lock = ending.supervisor.enter();
+                state.set(State::Done);
+            }
+        }
     }
 }
 
@@ -76,7 +87,8 @@ where
                         *ending = Some(held);
                         return Poll::Pending;
                     };
-                    // A finished future may still hold a guard or a handle.
+                    // A finished future may still hold the guard.
+                    let _destructors_may_lock = held.supervisor.enter();
                     state.set(State::Done);
                     let (mut head, body) = response.into_parts();
                     if !has_failed(&head) && grpc::status_is_in_trailers(&head.headers) {

@@ -11,7 +11,7 @@ use axum_core::response::{IntoResponse, Response};
 use context_runtime::__private::{
     Beginning, Committer, Settled, Supervisor, current_values, run_under,
 };
-use context_runtime::{Gone, Owned, scope, spawn, try_get};
+use context_runtime::{Gone, Owned, scope, spawn};
 use http::response;
 use tokio::runtime::Handle;
 use tower_layer::Layer;
@@ -31,7 +31,8 @@ use crate::{BoxError, ContextLayer, ContextService, Rejection};
 ///
 /// Once the commit has begun, it and the [after-commit steps](Owned::after_commit) run to their end,
 /// even if the client leaves or the deadline passes. The request fails with 500, and nothing is
-/// committed, if a guard is still out, or if a task that used the transaction has not finished.
+/// committed, if a guard is still out, or if a task that used the transaction has not finished. Only
+/// a task that inherited the context, or is bound to it, may use the transaction.
 ///
 /// ```
 /// use std::convert::Infallible;
@@ -155,13 +156,11 @@ impl<T: Send + 'static> Transactions<T> {
         async move {
             let (committer, mut supervisor) = this.open();
             let supervised = async {
-                let installed = try_get::<Owned<T>>().expect("the scope has installed it");
                 let mut job = pin!(job);
-                let output = poll_fn(|cx| supervisor.poll(cx, |cx| job.as_mut().poll(cx))).await;
-                output.map(|output| (output, installed))
+                poll_fn(|cx| supervisor.poll(cx, |cx| job.as_mut().poll(cx))).await
             };
-            let (output, installed) = scope(committer.handle(), supervised).await?;
-            let Settled { value, steps } = committer.settle(installed).await?;
+            let output = scope(committer.handle(), supervised).await?;
+            let Settled { value, steps } = committer.settle().await?;
             let _in_time = Committing::begin();
             to_the_end(this.commit(value), steps).await?;
             Ok(output)

@@ -11,13 +11,17 @@ use axum::body::Body;
 use axum::extract::Path;
 use axum::middleware::{Next, from_fn};
 use axum::routing::get;
-use context_runtime::{Deadline, Envelope, Gone, Owned, scope, spawn, try_get};
-use context_tower::{ContextLayer, Ctx, DeadlineLayer, Transactions};
-use futures_util::stream;
+use context_runtime::{
+    ContextExt, Deadline, Envelope, Gone, Owned, entry_context, scope, spawn, spawn_blocking,
+    try_get, with_context,
+};
+use context_tower::{ContextLayer, Ctx, DeadlineLayer, OwnLayer, Transactions};
+use futures_util::{FutureExt, stream};
 use http::StatusCode;
 use tokio::sync::oneshot;
+use tokio::task::{JoinHandle, yield_now};
 use tokio::time::{sleep, timeout};
-use tower::ServiceExt;
+use tower::{Layer, ServiceExt, service_fn};
 
 use crate::database::{Database, Tx, insert, tx};
 use crate::support::*;
@@ -170,41 +174,40 @@ async fn steps_run_in_order_with_no_transaction_or_deadline_whatever_one_of_them
     assert_eq!(database.0.begun.load(SeqCst), 0);
 }
 
-/// Writes the debit, says so, and writes the credit when it is told to.
-async fn transfer(tx: &Owned<Tx>, debited: oneshot::Sender<()>, go_on: impl Future) {
-    tx.lock().await.unwrap().rows.push("debit".into());
+/// Writes the debit, says so, and writes the credit once `go_on` has ended.
+async fn transfer(debited: oneshot::Sender<()>, go_on: impl Future) {
+    insert("debit").await.unwrap();
     debited.send(()).unwrap();
     go_on.await;
-    tx.lock().await.unwrap().rows.push("credit".into());
+    insert("credit").await.unwrap();
 }
 
+#[entry_context(isolate)]
+#[with_context(Owned<Tx>, check = runtime)]
+async fn isolated(work: impl Future<Output = ()>) {
+    work.await
+}
+
+/// The ways in which a task takes the transaction along.
 #[derive(Clone, Copy, Debug)]
 enum Reach {
     Inherited,
-    ThroughRef,
-    ThroughClone,
+    Bound,
+    InheritedAndBound,
+    Isolated,
 }
 
-async fn start_transfer(
-    reach: Reach,
-    go_on: impl Future + Send + 'static,
-) -> tokio::task::JoinHandle<()> {
+const REACHES: [Reach; 4] =
+    [Reach::Inherited, Reach::Bound, Reach::InheritedAndBound, Reach::Isolated];
+
+async fn start_transfer(reach: Reach, go_on: impl Future + Send + 'static) -> JoinHandle<()> {
     let (debited, is_debited) = oneshot::channel();
+    let work = transfer(debited, go_on);
     let task = match reach {
-        Reach::Inherited => spawn(async move {
-            insert("debit").await.unwrap();
-            debited.send(()).unwrap();
-            go_on.await;
-            insert("credit").await.unwrap();
-        }),
-        Reach::ThroughRef => {
-            let tx = tx();
-            tokio::spawn(async move { transfer(&tx, debited, go_on).await })
-        }
-        Reach::ThroughClone => {
-            let tx = Owned::clone(&tx());
-            tokio::spawn(async move { transfer(&tx, debited, go_on).await })
-        }
+        Reach::Inherited => spawn(work),
+        Reach::Bound => tokio::spawn(work.in_current_context()),
+        Reach::InheritedAndBound => spawn(work.in_current_context()),
+        Reach::Isolated => spawn(isolated(work)),
     };
     is_debited.await.unwrap();
     task
@@ -212,7 +215,7 @@ async fn start_transfer(
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn a_task_that_used_it_must_have_finished_and_other_tasks_need_not() {
-    for reach in [Reach::Inherited, Reach::ThroughRef, Reach::ThroughClone] {
+    for reach in REACHES {
         let database = Database::default();
         let leaves_it = async move || drop(start_transfer(reach, pending::<()>()).await);
         assert_eq!(database.status_of(leaves_it).await, 500, "{reach:?}");
@@ -220,7 +223,7 @@ async fn a_task_that_used_it_must_have_finished_and_other_tasks_need_not() {
 
         let awaits_it = async move || {
             spawn(pending::<()>());
-            start_transfer(reach, async {}).await.await.unwrap();
+            start_transfer(reach, yield_now()).await.await.unwrap();
         };
         assert_eq!(database.status_of(awaits_it).await, 200, "{reach:?}");
         assert_eq!(database.rows(), ["debit", "credit"]);
@@ -229,25 +232,137 @@ async fn a_task_that_used_it_must_have_finished_and_other_tasks_need_not() {
 
 #[tokio::test]
 async fn a_task_that_panicked_or_was_aborted_between_statements_commits_nothing() {
+    for reach in REACHES {
+        let database = Database::default();
+        let panics = async move || {
+            let task = start_transfer(reach, async { std::panic::resume_unwind(Box::new(())) });
+            assert!(task.await.await.is_err());
+        };
+        assert_eq!(database.status_of(panics).await, 500, "{reach:?}");
+        let aborts = async move || {
+            let task = start_transfer(reach, pending::<()>()).await;
+            task.abort();
+            assert!(task.await.is_err());
+        };
+        assert_eq!(database.status_of(aborts).await, 500, "{reach:?}");
+        assert_eq!(database.rows(), NO_ROWS);
+    }
+}
+
+#[tokio::test]
+async fn a_task_that_has_no_context_cannot_use_it_since_its_abort_would_go_unseen() {
+    async fn abort_half_way(debit: impl Future<Output = ()> + Send + 'static) {
+        let (debited, is_debited) = oneshot::channel();
+        let task = tokio::spawn(async move {
+            debit.await;
+            debited.send(()).unwrap();
+            pending::<()>().await
+        });
+        is_debited.await.unwrap();
+        task.abort();
+        assert!(task.await.is_err());
+    }
+    async fn debit(tx: &Owned<Tx>) {
+        _ = tx.lock().await.map(|mut tx| tx.rows.push("debit".into()));
+    }
+
+    capture_logs();
     let database = Database::default();
-    let panics = async || {
-        let task =
-            start_transfer(Reach::Inherited, async { std::panic::resume_unwind(Box::new(())) });
-        assert!(task.await.await.is_err());
+    let with_a_ref =
+        async |tx: Ctx<Owned<Tx>>| abort_half_way(async move { debit(&tx).await }).await;
+    assert_eq!(database.status_of(with_a_ref).await, 500);
+    let with_a_clone = async || {
+        let tx = Owned::clone(&tx());
+        abort_half_way(async move { debit(&tx).await }).await
     };
-    assert_eq!(database.status_of(panics).await, 500);
-    let panics_with_a_clone = async || {
-        let fail = async { std::panic::resume_unwind(Box::new(())) };
-        assert!(start_transfer(Reach::ThroughClone, fail).await.await.is_err());
+    assert_eq!(database.status_of(with_a_clone).await, 500);
+    let with_the_guard = async || {
+        let mut guard = tx().lock().await.unwrap();
+        abort_half_way(async move { guard.rows.push("debit".into()) }).await
     };
-    assert_eq!(database.status_of(panics_with_a_clone).await, 500);
-    let aborts = async || {
-        let task = start_transfer(Reach::Inherited, pending::<()>()).await;
+    assert_eq!(database.status_of(with_the_guard).await, 500);
+    assert_eq!(database.rows(), NO_ROWS);
+    assert_eq!(logs_containing("does not have the request's context").len(), 3);
+}
+
+#[tokio::test]
+async fn the_requests_own_code_may_lock_outside_a_poll() {
+    struct LocksOnDrop(Database);
+    impl Drop for LocksOnDrop {
+        fn drop(&mut self) {
+            let rows = tx().blocking_lock().unwrap().rows.clone();
+            self.0.0.rows.lock().unwrap().extend(rows);
+        }
+    }
+    let database = Database::default();
+    let own =
+        OwnLayer::new(async |_| Ok::<_, ()>(Tx { rows: Vec::new() }), async |_, _| Ok::<_, ()>(()));
+    let service = own.layer(service_fn(|_: http::Request<()>| {
+        tx().blocking_lock().unwrap().rows.push("in call".into());
+        let on_drop = LocksOnDrop(database.clone());
+        async move {
+            let _on_drop = on_drop;
+            pending::<Result<http::Response<Body>, Infallible>>().await
+        }
+    }));
+    assert!(service.oneshot(http::Request::new(())).now_or_never().is_none());
+    assert_eq!(database.rows(), ["in call"]);
+}
+
+#[tokio::test]
+async fn a_task_that_is_given_the_guard_must_finish_too() {
+    let database = Database::default();
+    let is_aborted = async || {
+        let (mut guard, (debited, is_debited)) = (tx().lock().await.unwrap(), oneshot::channel());
+        let task = spawn(async move {
+            guard.rows.push("debit".into());
+            debited.send(()).unwrap();
+            pending::<()>().await
+        });
+        is_debited.await.unwrap();
         task.abort();
         assert!(task.await.is_err());
     };
-    assert_eq!(database.status_of(aborts).await, 500);
-    assert_eq!(database.rows(), NO_ROWS);
+    assert_eq!(database.status_of(is_aborted).await, 500);
+    let finishes = async || {
+        let mut guard = tx().lock().await.unwrap();
+        spawn_blocking(move || guard.rows.push("whole".into())).await.unwrap()
+    };
+    assert_eq!(database.status_of(finishes).await, 200);
+    assert_eq!(database.rows(), ["whole"]);
+}
+
+#[tokio::test]
+async fn a_commit_waits_for_a_task_that_ends_just_after_it_has_sent_its_result() {
+    let database = Database::default();
+    let handler = async || {
+        let (done, is_done) = oneshot::channel();
+        spawn(async move {
+            done.send(insert("row").await).unwrap();
+            for _ in 0..10 {
+                yield_now().await;
+            }
+        });
+        is_done.await.unwrap().unwrap();
+    };
+    assert_eq!(database.status_of(handler).await, 200);
+    assert_eq!(database.rows(), ["row"]);
+}
+
+#[tokio::test]
+async fn an_isolated_worker_that_the_request_starts_need_not_end() {
+    let database = Database::default();
+    let handler = async || {
+        let (done, is_done) = oneshot::channel();
+        let job = async move { done.send(insert("row").await).unwrap() }.in_current_context();
+        spawn(isolated(async move {
+            job.await;
+            pending().await
+        }));
+        is_done.await.unwrap().unwrap();
+    };
+    assert_eq!(database.status_of(handler).await, 200);
+    assert_eq!(database.rows(), ["row"]);
 }
 
 #[tokio::test]
@@ -265,7 +380,7 @@ async fn a_worker_that_was_there_before_need_not_end() {
     let handler = async move || {
         let (done, is_done) = oneshot::channel();
         let job = async move { done.send(insert("row").await).unwrap() };
-        jobs.send(Box::pin(context_runtime::ContextExt::in_current_context(job))).unwrap();
+        jobs.send(Box::pin(job.in_current_context())).unwrap();
         is_done.await.unwrap().unwrap();
     };
     assert_eq!(database.status_of(handler).await, 200);
@@ -352,7 +467,7 @@ async fn savepoints_nest_undo_their_own_steps_and_keep_siblings_out() {
             database.note_after_commit("kept step");
             let inner = savepoint(async {
                 database.note_after_commit("undone step");
-                tokio::task::yield_now().await;
+                yield_now().await;
                 from_outside.lock().await?.rows.push("inner".into());
                 Err("no coupon".into())
             });
