@@ -34,6 +34,7 @@ pub(super) enum Cause {
     UnknownTask(Site),
     UnfinishedSection(Site),
     NothingCommits,
+    HasSteps,
     CantBegin(Arc<dyn Error + Send + Sync>),
     CantCommit(Arc<dyn Error + Send + Sync>),
 }
@@ -94,6 +95,10 @@ impl fmt::Display for Gone {
                 f,
                 "has no after-commit steps, because nothing commits it: \
                  install it with `Transactions` or `OwnLayer`"
+            ),
+            Cause::HasSteps => write!(
+                f,
+                "can't be taken, because it has after-commit steps: leave the commit to its owner"
             ),
             Cause::CantBegin(error) => write!(f, "failed to begin: {error}"),
             Cause::CantCommit(error) => write!(f, "failed to commit: {error}"),

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::thread;
 
-use super::error::{Cause, Site};
+use super::error::{Cause, Gone, Site};
 use super::slot::{Content, Slot};
 use super::turns::Turn;
 
@@ -44,9 +44,9 @@ impl<T> OwnedGuard<T> {
         }
     }
 
-    pub(super) fn keep(mut self) -> T {
-        self.slot.close(Cause::Ended);
-        self.content.take().and_then(Content::into_value).expect(HELD)
+    pub(super) fn keep(mut self) -> Result<T, Gone> {
+        self.slot.give_away().map_err(Cause::of::<T>)?;
+        Ok(self.content.take().and_then(Content::into_value).expect(HELD))
     }
 }
 

@@ -8,7 +8,7 @@ use std::{fmt, ptr};
 
 use super::error::{Cause, Gone, Site};
 use super::guard::OwnedGuard;
-use super::slot::{Slot, Whereabouts};
+use super::slot::{Slot, State, Whereabouts};
 use super::turns::{Level, Turn, Waiter};
 use crate::carry::Envelope;
 use crate::read::try_get;
@@ -72,11 +72,12 @@ impl<T: Send + 'static> Owned<T> {
     ///
     /// # Errors
     ///
-    /// As for [`lock`](Self::lock).
+    /// As for [`lock`](Self::lock), and if it has [after-commit steps](Self::after_commit), since
+    /// nothing would know whether to run those.
     #[track_caller]
     pub fn take(&self) -> impl Future<Output = Result<T, Gone>> + Send + '_ {
         let locking = self.lock();
-        async { locking.await.map(OwnedGuard::keep) }
+        async { locking.await?.keep() }
     }
 
     /// [`lock`](Self::lock) for code that is not async. It blocks the thread while it waits.
@@ -94,11 +95,11 @@ impl<T: Send + 'static> Owned<T> {
     ///
     /// # Errors
     ///
-    /// As for [`lock`](Self::lock).
+    /// As for `take`.
     #[cfg(not(target_family = "wasm"))]
     #[track_caller]
     pub fn blocking_take(&self) -> Result<T, Gone> {
-        self.blocking_lock().map(OwnedGuard::keep)
+        self.blocking_lock()?.keep()
     }
 
     /// Ties the value to the `U` that is current here, such as the tenant whose database it is on.
@@ -141,8 +142,8 @@ impl<T: Send + 'static> Owned<T> {
     ///
     /// # Errors
     ///
-    /// If the transaction has ended, or if the value was installed by `own` or `scope_owned`, which
-    /// commit nothing. Use `context-tower`'s `Transactions`.
+    /// If the transaction has ended or has been taken, or if the value was installed by `own` or
+    /// `scope_owned`, which commit nothing. Use `context-tower`'s `Transactions`.
     pub fn after_commit<F>(&self, step: F) -> Result<(), Gone>
     where
         F: Future<Output = ()> + Send + 'static,
@@ -150,7 +151,11 @@ impl<T: Send + 'static> Owned<T> {
         let level = self.current_level();
         let step = Box::pin(Envelope::new(step).open_async(|step| step));
         let mut state = self.slot.state();
-        let commit = state.commit.as_mut().ok_or_else(|| Cause::NothingCommits.of::<T>())?;
+        let State { content, commit, .. } = &mut *state;
+        let commit = commit.as_mut().ok_or_else(|| Cause::NothingCommits.of::<T>())?;
+        if let Whereabouts::Gone(cause) = content {
+            return Err(cause.clone().of::<T>());
+        }
         commit.steps.as_mut().ok_or_else(|| Cause::Ended.of::<T>())?.push((level, step));
         Ok(())
     }

@@ -130,6 +130,20 @@ impl<T> Slot<T> {
         }
     }
 
+    /// Lets the guard that is out keep the value, unless that would leave steps with no commit to
+    /// follow.
+    pub(super) fn give_away(&self) -> Result<(), Cause> {
+        let mut state = self.state();
+        let mut steps = state.commit.iter().flat_map(|commit| &commit.steps).flatten();
+        if steps.any(|(level, _)| !level.is_undone()) {
+            return Err(Cause::HasSteps);
+        }
+        if let Whereabouts::Lent(_) = state.content {
+            state.content = Whereabouts::Gone(Cause::Ended);
+        }
+        Ok(())
+    }
+
     /// Drops `content` instead, if the slot was closed meanwhile.
     pub(super) fn give_back(&self, content: Content<T>) {
         let mut state = self.state();

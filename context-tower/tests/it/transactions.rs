@@ -366,6 +366,24 @@ async fn an_isolated_worker_that_the_request_starts_need_not_end() {
 }
 
 #[tokio::test]
+async fn steps_never_run_for_a_transaction_that_the_handler_takes_and_drops() {
+    let database = Database::default();
+    let noting = database.clone();
+    let dry_run = async move || {
+        insert("row").await.unwrap();
+        noting.note_after_commit("step");
+        tx().take().await.map(drop).or(Err(StatusCode::CONFLICT))
+    };
+    assert_eq!(database.status_of(dry_run).await, 409);
+    let too_late = async || {
+        drop(tx().take().await.unwrap());
+        assert!(tx().after_commit(async {}).is_err());
+    };
+    assert_eq!(database.status_of(too_late).await, 200);
+    assert_eq!(database.rows(), NO_ROWS);
+}
+
+#[tokio::test]
 async fn a_worker_that_was_there_before_need_not_end() {
     let database = Database::default();
     let (jobs, mut queue) =
