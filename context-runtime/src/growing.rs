@@ -1,11 +1,10 @@
 //! A process-wide list that only grows, so that readers take no lock.
 
 use std::iter::successors;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 pub(crate) struct GrowingList<T> {
     first: OnceLock<Box<Item<T>>>,
-    writer: Mutex<()>,
 }
 
 struct Item<T> {
@@ -15,7 +14,7 @@ struct Item<T> {
 
 impl<T> GrowingList<T> {
     pub(crate) const fn new() -> Self {
-        Self { first: OnceLock::new(), writer: Mutex::new(()) }
+        Self { first: OnceLock::new() }
     }
 
     #[inline]
@@ -23,12 +22,8 @@ impl<T> GrowingList<T> {
         self.first.get().is_none()
     }
 
-    fn items(&self) -> impl Iterator<Item = &Item<T>> {
-        successors(self.first.get(), |item| item.next.get()).map(Box::as_ref)
-    }
-
     pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
-        self.items().map(|item| &item.value)
+        successors(self.first.get(), |item| item.next.get()).map(|item| &item.value)
     }
 
     /// Adds what `make` makes of `source`, or gives `source` back if the list has a rival to it.
@@ -38,12 +33,17 @@ impl<T> GrowingList<T> {
         source: S,
         make: fn(S) -> T,
     ) -> Result<(), S> {
-        let _writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
-        if self.iter().any(is_rival) {
-            return Err(source);
+        let (mut source, mut place) = (Some(source), &self.first);
+        loop {
+            // Of two threads that reach the end together, one adds its item and the other finds it.
+            let item = place.get_or_init(|| {
+                let value = make(source.take().expect("the loop ends once it is taken"));
+                Box::new(Item { value, next: OnceLock::new() })
+            });
+            if source.is_none() || is_rival(&item.value) {
+                return source.map_or(Ok(()), Err);
+            }
+            place = &item.next;
         }
-        let end = self.items().last().map_or(&self.first, |last| &last.next);
-        end.get_or_init(|| Box::new(Item { value: make(source), next: OnceLock::new() }));
-        Ok(())
     }
 }

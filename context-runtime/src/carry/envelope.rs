@@ -14,9 +14,7 @@ static LEFT_OUT: GrowingList<TypeId> = GrowingList::new();
 
 pub(crate) fn leave_out_of_envelopes<T: 'static>() {
     let ty = TypeId::of::<T>();
-    if LEFT_OUT.iter().all(|known| *known != ty) {
-        let _another_thread_may_be_first = LEFT_OUT.push_unless(|known| *known == ty, ty, |it| it);
-    }
+    let _once_is_enough = LEFT_OUT.push_unless(|known| *known == ty, ty, |it| it);
 }
 
 /// A message together with the context that it was sent from, less its [`Deadline`] and its
