@@ -64,16 +64,13 @@ impl PropagateLayer {
         builder: reqwest::ClientBuilder,
         add: impl FnOnce(ClientBuilder) -> ClientBuilder,
     ) -> Result<ClientWithMiddleware> {
-        // The builder has no getters.
-        let settings = format!("{builder:?}");
-        if settings.contains("redirect_policy: ") {
+        let Settings { has_policy, default_credentials } = Settings::of(&builder)?;
+        if has_policy {
             return Err(failure(
                 "`PropagateLayer::client` follows redirects itself: \
                  use its `max_redirects` in place of the builder's `redirect`",
             ));
         }
-        let is_default = |name: &HeaderName| settings.contains(&format!("\"{name}\": "));
-        let default_credentials = CREDENTIALS.into_iter().filter(is_default).collect();
         let client = builder.redirect(Policy::none()).build()?;
         Ok(add(ClientBuilder::new(client))
             .with(Follow { layer: self, default_credentials })
@@ -85,6 +82,38 @@ impl PropagateLayer {
     pub fn max_redirects(mut self, limit: usize) -> Self {
         self.max_redirects = Some(limit);
         self
+    }
+}
+
+/// The settings of a reqwest builder that bear on redirects.
+struct Settings {
+    has_policy: bool,
+    default_credentials: Vec<HeaderName>,
+}
+
+impl Settings {
+    /// A builder has no getters, and shows its settings only as `Debug` text. reqwest may change that
+    /// text, so this first reads a builder that has every setting, and fails if it misses one.
+    fn of(builder: &reqwest::ClientBuilder) -> Result<Self> {
+        let credentials = CREDENTIALS.map(|name| (name, HeaderValue::from_static("")));
+        let with_all = reqwest::Client::builder().redirect(Policy::none());
+        let all = Self::read(&with_all.default_headers(HeaderMap::from_iter(credentials)));
+        match all.has_policy && all.default_credentials == CREDENTIALS {
+            true => Ok(Self::read(builder)),
+            false => Err(failure(
+                "`PropagateLayer::client` can't read the settings of this version of reqwest: \
+                 update `context-tower`",
+            )),
+        }
+    }
+
+    fn read(builder: &reqwest::ClientBuilder) -> Self {
+        let text = format!("{builder:?}");
+        let is_default = |name: &HeaderName| text.contains(&format!("\"{name}\": "));
+        Self {
+            has_policy: text.contains("redirect_policy: "),
+            default_credentials: CREDENTIALS.into_iter().filter(is_default).collect(),
+        }
     }
 }
 
@@ -105,14 +134,14 @@ impl Middleware for Follow {
         let limit = self.layer.max_redirects.unwrap_or(MAX_REDIRECTS);
         let (origin, mut has_left) = (request.url().origin(), false);
         for _ in 0..=limit {
-            let sent = Sent::of(&request);
+            let sent = (limit > 0).then(|| Sent::of(&request));
             has_left |= request.url().origin() != origin;
             match has_left {
                 true => self.remove_credentials(request.headers_mut()),
                 false => self.layer.inject(request.headers_mut()).map_err(Error::middleware)?,
             }
             let response = next.clone().run(request, extensions).await?;
-            match sent.redirected_by(&response).filter(|_| limit > 0) {
+            match sent.and_then(|sent| sent.redirected_by(&response)) {
                 Some(redirected) => request = redirected,
                 None => return Ok(response),
             }
