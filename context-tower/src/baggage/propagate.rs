@@ -29,7 +29,8 @@ use crate::timeouts::TimeoutHeader;
 ///
 /// A call fails with a [`BaggageError`], before anything is sent, if it can't carry a value that
 /// `send` names. The layer reads the context in `call`, so put it outside `Buffer`. It writes to
-/// every request that passes through it, so use it only for clients that call your own services.
+/// every request that passes through it, so use it only for clients that call your own services and
+/// follow no redirects.
 ///
 /// ```
 /// use context_runtime::scope;
