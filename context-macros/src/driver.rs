@@ -36,7 +36,8 @@ fn run(mut annotations: Annotations, tokens: TokenStream, turn: Turn) -> TokenSt
     let may_wait = annotations.take(Part::Early).is_some() || turn == Turn::First;
     let mocked = annotations.take(Part::Mocked);
     if let Item::Block(block) = &mut item {
-        // mockall leaves out the attributes of the methods, which tells its copy from the original.
+        // mockall copies our attribute to the mock's impl, but not the hidden ones on the methods.
+        // So a block that has none of those to restore is the mock's.
         if let (false, Some(checked)) = (waiting::resume(block, &options.private), mocked) {
             return mockall::accept_proofs((**block).clone(), &checked);
         }

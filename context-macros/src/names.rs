@@ -59,7 +59,8 @@ pub(crate) const TYPED_BY_USE: &[&str] =
 /// Methods that are looked through, to the call that names the type.
 pub(crate) const UNWRAPPING: &[&str] = &["expect", "unwrap"];
 
-// Results of a plain entry. They nominate one for a wrapper, and its real type decides.
+// Results of a plain entry, which are wrapped if they are *work*: a future, stream or iterator.
+// These names only pick the results to try, and the real type then decides.
 
 pub(crate) const FUTURES: &[&str] =
     &["BoxFuture", "FusedFuture", "Future", "IntoFuture", "LocalBoxFuture", "TryFuture"];

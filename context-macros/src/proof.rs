@@ -1,4 +1,7 @@
 //! The where-clauses that demand context of callers and grant it to a body.
+//!
+//! A *grant* lets the body use a type. A *demand* makes each caller have that type: it adds a
+//! hidden type parameter, the *proof*, which the compiler can infer only where there is a grant.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
@@ -46,7 +49,8 @@ pub(crate) fn demand(sig: &mut Signature, plan: &Plan) {
     }
     let private = &plan.private;
     let proof = add_parameter(sig);
-    // The other clauses keep a trait and its impls in step, and take time to check.
+    // The usual function needs one type and is in no trait. It can do without the clauses below,
+    // which make a trait and its impls agree on their lists, and which are slow to check.
     if let (false, [only], None) =
         (plan.may_be_in_trait, &plan.needed.types[..], plan.needed.default_set)
     {
@@ -132,7 +136,8 @@ impl VisitMut for CaptureProof {
     }
 }
 
-/// A call whose panic is reported at the user's own line, which takes the user's own span.
+/// Writes a method call with the user's `span`, so that a panic in it is reported at the user's
+/// line.
 pub(crate) fn call_at(
     span: Span,
     receiver: &Ident,

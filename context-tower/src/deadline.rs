@@ -171,7 +171,8 @@ where
                 return Poll::Ready(Ok(response));
             }
             loop {
-                // The clock too, or tonic's own timer may fire first, and answer `CANCELLED`.
+                // This reads the clock and does not only wait for our timer. tonic has a timer for
+                // the same moment, which may fire first and would answer `CANCELLED`.
                 let left = this.deadline.remaining();
                 if left.is_zero() {
                     if try_get::<RequestState>().is_none_or(|request| request.try_to_time_out()) {

@@ -21,8 +21,9 @@ pub(crate) struct RequestState {
 
 #[derive(Default)]
 struct Progress {
-    /// The context of the innermost layer so far, unless that is the first. It holds this state, so
-    /// it goes with the answer.
+    /// The context of the innermost layer so far, for the access log. It is empty while the request
+    /// has met only one layer. That context holds this state in turn, so it is cleared when the
+    /// request is answered, or neither would ever be freed.
     innermost: LayerContext,
     exposed: Option<Snapshot>,
     is_answered: bool,
@@ -91,7 +92,7 @@ impl RequestState {
         progress.has_timed_out
     }
 
-    /// A retry gets a new chance beneath a `DeadlineLayer` that has given up once.
+    /// Forgets an earlier timeout, so that a request which outer middleware retries can commit.
     #[cfg(feature = "deadline")]
     pub(crate) fn start_attempt(&self) {
         self.progress().has_timed_out = false;
@@ -191,7 +192,8 @@ pub(crate) fn start() -> Snapshot {
 }
 
 /// Ends the request whose first layer has the context `first`, and returns what the access log
-/// should see. That layer must call this, also if it is dropped, or the state would hold itself.
+/// should see. That layer must call this even if it is dropped early, because the state and the
+/// innermost context keep each other alive until then.
 #[inline]
 pub(crate) fn end(first: &mut LayerContext) -> LayerContext {
     let (innermost, exposed) = first.get().map(RequestState::end).unwrap_or_default();

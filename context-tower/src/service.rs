@@ -1,4 +1,5 @@
-//! Runs one request: the builder first, then the inner service under the context it made.
+//! Runs one request through a layer. First comes the *builder*, the user's function that makes the
+//! value, and then the inner service, under the context that has the value.
 
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};

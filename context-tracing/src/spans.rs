@@ -42,11 +42,13 @@ pub fn carry_spans() {
 const MOST_HANDOVERS: u8 = 8;
 
 thread_local! {
-    /// The span that the running work was given, and after how many handovers.
+    /// The id of the span that the running work was given. With it is the number of tasks or jobs
+    /// in a row that led here, and that each handed on a span of their own.
     static GIVEN: Cell<(Option<u64>, u8)> = const { Cell::new((None, 0)) };
 }
 
-/// The runtime carries each type once, and a program may carry a `Span` of its own choosing.
+/// The span that goes along with some work. It is a type of our own because the runtime carries
+/// each type only once, and a program may already carry `Span` itself.
 #[derive(Default)]
 enum Carried {
     /// What `detached` enters.
@@ -97,7 +99,8 @@ impl Drop for GivenBefore {
 #[derive(Clone, Copy)]
 enum Tell {
     Layers,
-    /// `detached` may be called by a layer that holds the span's lock, which the others would need.
+    /// The subscriber's layers are not told. One of them may be calling `detached` while it holds
+    /// the span's lock, and another would deadlock on that lock.
     RegistryAlone,
 }
 

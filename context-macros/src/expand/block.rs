@@ -123,7 +123,8 @@ fn hand_down(mut block: Block, annotations: &Annotations, options: &Options) -> 
             }
             Item::Block(inner) if inherits(inner, annotations, options) => {
                 if inner.attrs.iter().any(order::is_macro) {
-                    // It goes first, to prepare the block for the others.
+                    // Our attribute goes first, to hide the `#[context]` parameters from the other
+                    // macros.
                     let mut early = annotations.clone();
                     early.add(Part::Early, TokenStream::new());
                     inner.attrs.insert(0, early.to_attribute(&options.private));

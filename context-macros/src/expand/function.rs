@@ -62,7 +62,8 @@ fn rewrite(function: &mut Function, plan: &Plan, keep_signature: bool) {
     if plan.dispatched {
         dynamic::keep_out_of_vtable(&mut function.sig, &plan.private);
     }
-    // A context type may be less visible than the function. Only our clauses can set this off.
+    // Our where-clauses name context types, which may be less visible than the function. The lint
+    // for that is allowed only if the user wrote no bounds, so that it hides no mistake of theirs.
     if !has_own_bounds && !plan.granted.is_empty() && !matches!(function.vis, Visibility::Inherited)
     {
         let allow = generate!(#[allow(private_bounds)]);

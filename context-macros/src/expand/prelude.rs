@@ -53,7 +53,8 @@ impl<'a> Prelude<'a> {
         generate!(#warning #check #installs #params)
     }
 
-    /// Reads the parameters that have such a name, for code that can't use the body's.
+    /// Reads each `#[context]` parameter whose name `is_used`, for code that can't use the body's
+    /// own borrow: an `init`, or an async block that the function returns.
     pub(super) fn read_again(&self, is_used: impl Fn(&Ident) -> bool) -> TokenStream {
         let used = self.plan.params.iter().filter(|param| param.names().iter().any(&is_used));
         self.read_params(used, false, |_| true)
@@ -185,8 +186,9 @@ fn holder() -> Ident {
     Ident::new("context_parameters", Span::mixed_site())
 }
 
-/// The build script can't tell whether a package that did not compile for the check will compile
-/// here. The compiler gives this kind of warning only for a crate that has no errors.
+/// Code that warns that the check did not run. The warning is only noise if the real build fails
+/// too, which the build script can't know. So it is a `must_use` lint, which the compiler gives
+/// only for a crate that has no errors.
 fn not_checked(span: Span) -> TokenStream {
     quote_spanned! {span=> {
         #[must_use = "the context check did not run, because the package did not compile for it: run `cargo context check` to see why"]

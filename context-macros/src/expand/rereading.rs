@@ -13,7 +13,8 @@ use crate::parse::parameters::ContextParam;
 use crate::plan::Plan;
 use crate::syntax::{callee_names, generate, mentions, mentions_variable, plain_expr_mut, prepend};
 
-/// The body, and statements that keep the function's own copies from being reported as unused.
+/// Returns the body, in which each returned async block reads its parameters again. Also returns
+/// statements that keep the function's own parameters from being reported as unused.
 pub(super) fn in_returned_blocks(
     body: &Body,
     plan: &Plan,

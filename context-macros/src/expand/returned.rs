@@ -25,7 +25,10 @@ pub(super) enum Work {
 }
 
 impl Work {
-    /// Unless the body `may_move`, the signature has to say plainly that the result is work.
+    /// `None` if the return type shows that the result is no future, stream or iterator.
+    ///
+    /// Any other name could be an alias of a boxed one. To find out, the body must move into a
+    /// closure. Unless it `may_move`, only a type that is spelled like such work is tried.
     pub(super) fn nominated_by(sig: &Signature, may_move: bool) -> Option<Self> {
         let ReturnType::Type(_, result) = &sig.output else { return None };
         let (mut ty, mut depth) = (plain_type(result), 0);

@@ -83,7 +83,7 @@ fn cache_key(function: &Function) -> Option<TokenStream> {
         .or_else(|| is_memoized.then(TokenStream::new))
 }
 
-/// Whether a caching macro has already been at `function`.
+/// Whether a caching macro has already rewritten `function`.
 fn is_written_by_cache(function: &Function) -> bool {
     function.sig.ident.to_string().starts_with(MEMOIZED_PREFIX)
         || function.body.as_ref().is_ok_and(|body| mentions(&body.content, &[CACHED_RESULT]))
@@ -146,7 +146,8 @@ impl VisitMut for AnnotateUncached {
     }
 }
 
-/// The body that a cache wrote passes on the `#[context]` parameters, which would be more errors.
+/// Empties the body that a cache wrote, after an error has been reported. That body uses the
+/// `#[context]` parameters as arguments, and would add errors that only confuse.
 pub(crate) fn drop_cached_body(function: &mut Function) {
     if let (true, Ok(body)) = (is_written_by_cache(function), &mut function.body) {
         body.content = generate!(loop {});

@@ -1,7 +1,8 @@
 //! Shows a trait's checked signatures to a macro that copies them into impls of its own.
 //!
-//! The copies keep the proof, so they match the trait and pass it on. The trait itself loses it
-//! again afterwards, and is then expanded like any other.
+//! A checked method has a hidden type parameter, its *proof*. The copies must have that too, to
+//! match the trait. So we add it before the other macro runs, take it off the trait afterwards, and
+//! then expand the trait like any other.
 
 use proc_macro2::Ident;
 use syn::visit_mut::VisitMut;

@@ -35,8 +35,9 @@ pub(super) fn innermost(argument: &mut Expr) -> &mut Expr {
 
 /// Whether a closure with no parameters is better changed in place than given to a probe.
 ///
-/// Only a probe can leave it a `fn` pointer, and only in place does it learn its result's type from
-/// the callee, which matters if that is a pointer to a `dyn` or a unique borrow.
+/// Each way has a cost. A closure that is changed in place owns a context, so it can no longer be a
+/// `fn` pointer. One that is given to a probe does not learn its return type from the callee, which
+/// it needs in order to return a `Box<dyn Trait>` or a `&mut`.
 pub(super) fn needs_its_signature(closure: &ExprClosure) -> bool {
     closure.capture.is_some() || mentions(&closure.body, &["Arc", "Box", "Rc", "mut"])
 }

@@ -9,7 +9,7 @@ pub(super) const SPAWN: &str = "spawn";
 /// The closure of one of these may take a parameter, as in rayon's and crossbeam's scopes. They are
 /// also the spawns that rayon's pool and scopes have.
 pub(super) const SCOPED_SPAWNS: &[&str] = &["spawn", "spawn_broadcast", "spawn_fifo"];
-/// Calls whose value is just the closure that they are given, which inherits in their place.
+/// Calls that only wrap a closure. In `spawn(Box::new(|| ..))`, it is that closure which inherits.
 pub(super) const HOLD_A_CLOSURE: &[&[&str]] = &[&["Arc", "new"], &["Box", "new"], &["poll_fn"]];
 
 /// What these start serves every request, so it inherits from none.

@@ -50,13 +50,15 @@ fn is_named_function(argument: &Expr) -> bool {
     }
 }
 
-/// Declares `__receiver` for the arguments of a method call, which knows the receiver's type.
+/// Declares `__receiver` around a method call. Its type names the type of the call's receiver, so
+/// the arguments can ask it whether that is rayon's pool.
 pub(super) fn ask_receiver(expr: &mut Expr, private: &TokenStream) {
     use Expr::*;
     let MethodCall(call) = expr else { return };
     let (receiver, span) = (&mut *call.receiver, call.method.span());
     let learn = match plain_expr(receiver) {
-        // A place can't be moved. Its copy never runs, and what that moves does not count.
+        // Passing a variable or a field through a function would move it. So its type is learnt
+        // from a copy of the expression, in a branch that never runs.
         place @ (Field(_) | Index(_) | Macro(_) | Path(_) | Unary(_)) => {
             generate_at!(span=> if false { __receiver.of_place(&(#place)); loop {} })
         }

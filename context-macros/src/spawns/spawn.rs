@@ -73,7 +73,8 @@ impl Spawn<'_> {
             && self.path[0] == "tokio"
             && !self.path.iter().any(|it| starts_uppercase(it));
         let is_for_thread = self.is_only_argument && ends_with(self.path, &["thread", "spawn"]);
-        // The function's own opaque type would match every probe at once.
+        // A function can't see through its own `impl Future`, so for a call of itself the usual
+        // probes would be ambiguous. Such a call is taken for a future.
         let is_own_call = is_opaque
             && matches!(work, Expr::Call(_))
             && callee_names(work).last().is_some_and(|it| function == it);

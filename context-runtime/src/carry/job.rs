@@ -10,7 +10,8 @@ use crate::scope::{Rank, TaskId, Work};
 pub struct Inheritance {
     snapshot: Snapshot,
     rank: Rank,
-    /// A scope that rayon runs a job in is there by chance, so the job does not give way to it.
+    /// rayon runs one request's job in the middle of another's. A scope that is open around such a
+    /// job is there by chance, so the job keeps its own context.
     is_for_rayon: bool,
 }
 

@@ -24,7 +24,8 @@ pub fn bind_task<F: Future>(task: F) -> Task<F> {
 ///
 /// An executor may spawn one box again each time it is woken, so a box is wrapped only once.
 pub(crate) fn bind_boxed<F: Rebox + ?Sized>(task: Pin<Box<F>>) -> Pin<Box<F>> {
-    // `cargo context check` would take that for a way in which the task stays unwrapped.
+    // `rebox_once` may return the box as it came, and `cargo context check` would take that for a
+    // path on which the task has no context. So the check is shown the plain form.
     if cfg!(context_check) {
         F::rebox(task, Inheriting::scope(()))
     } else {
@@ -63,7 +64,8 @@ impl Policy for Inheriting {
         outer
     }
 
-    /// A task that gave way leaves the thread-locals to the scope around it as well.
+    /// A task that runs under the scope around it, and not under its spawner's context, has that
+    /// scope's rank. It then leaves the thread-locals as that scope set them.
     #[inline]
     fn around<R>(&self, rank: Rank, work: impl FnOnce() -> R) -> R {
         let _locals = (rank == self.rank).then(|| self.locals.enter());
@@ -102,7 +104,7 @@ impl<F: Future> Future for Task<F> {
         let (poll, stands_apart) = letting_go::ask::<F, _>(|| scoped.as_mut().poll(cx));
         if stands_apart {
             scoped.let_go().locals.let_go();
-            // Work may be given to one spawn by another.
+            // A spawn helper may have wrapped this task in another, which can let go too.
             letting_go::declare::<Self>();
         }
         poll

@@ -27,7 +27,8 @@ pub type AfterCommit = BoxFuture<()>;
 #[derive(Debug)]
 pub struct Committer<T>(Owner<T>);
 
-/// Polls the work whose end is the time to commit.
+/// Polls the handler or job that the value belongs to. Its locks are thereby known to be the
+/// owner's own, and not those of a task that the commit must wait for.
 pub struct Supervisor {
     home: Arc<Life>,
     watch: Watch,

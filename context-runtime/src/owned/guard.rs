@@ -18,7 +18,8 @@ pub struct OwnedGuard<T> {
     content: Option<Content<T>>,
     slot: Arc<Slot<T>>,
     site: Site,
-    /// A destructor may lock the value during a panic, and that poisons nothing.
+    /// Whether the guard was taken during a panic, as by a destructor. That panic does not poison
+    /// the value, since it did not interrupt this guard's work.
     was_panicking: bool,
     turn: Turn,
 }

@@ -1,9 +1,9 @@
 //! Values that end with the scope that installed them, whoever still holds the context.
 //!
-//! An [`Owner`] ends the value, and any number of [`Owned`] handles reach it through one `Slot`.
-//! `turns` decides who has it next, and `stalls` notices a lock that waits for its own caller.
-//! `users` knows which tasks have had the value, so that `commit` never hands over half of a task's
-//! work.
+//! The value lives in a `Slot`. Any number of [`Owned`] handles can lock it there, and one
+//! [`Owner`] drops it when the scope ends. `turns` decides which lock is next, and `stalls` notices
+//! a lock that waits for its own caller. `users` knows which tasks have used the value, so that
+//! `commit` never hands over half of a task's work.
 
 #[doc(hidden)]
 mod commit;

@@ -45,7 +45,7 @@ impl<T> Content<T> {
 
 pub(super) enum Whereabouts<T> {
     Here(Content<T>),
-    /// With the guard that was taken there.
+    /// A guard has it, which was taken at this place in the user's code.
     Lent(Site),
     Gone(Cause),
 }
@@ -56,7 +56,8 @@ pub(super) type Tie = Arc<dyn Fn() -> Result<(), Cause> + Send + Sync>;
 /// What a value needs only if something will commit it.
 pub(super) struct Commit {
     pub(super) users: Users,
-    /// Each with the level that added it, which a savepoint may undo. `None` once they are taken.
+    /// The after-commit steps, each with the savepoint level that added it, so that a step can be
+    /// undone with its savepoint. `None` once the owner's future has finished.
     pub(super) steps: Option<Vec<(Arc<Level>, BoxFuture<()>)>>,
 }
 

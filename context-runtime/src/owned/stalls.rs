@@ -32,7 +32,8 @@ impl Runner {
     }
 }
 
-/// Where code runs: its task, and the address of the watch on its future.
+/// Where code runs: its task, and the [`Watch`] that is polling it, if there is one. A lock can be
+/// waiting for its own caller only if the guard was taken at the same position.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Position(Runner, Option<usize>);
 
@@ -64,7 +65,7 @@ impl Wake for Alarm {
 }
 
 thread_local! {
-    /// That of the innermost watch that is polling.
+    /// The waker of the innermost watch that is polling on this thread.
     static CURRENT: RefCell<Option<Arc<Alarm>>> = const { RefCell::new(None) };
 }
 
@@ -72,7 +73,7 @@ fn with_current<R>(look: impl FnOnce(&Arc<Alarm>) -> R) -> Option<R> {
     CURRENT.try_with(|current| current.borrow().as_ref().map(look)).ok().flatten()
 }
 
-/// Watches one future from poll to poll.
+/// Polls one future with an [`Alarm`] as its waker, and notes whether anything can still wake it.
 #[derive(Default)]
 pub(super) struct Watch(Option<Arc<Alarm>>);
 

@@ -20,8 +20,9 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The handles that take turns with each other. A savepoint holds one turn of its level from start
-/// to end, and the code inside it takes turns on a level of its own.
+/// One queue of locks. A value has one level, and each savepoint adds another inside it. The
+/// savepoint holds the turn on the outer level from start to end, which keeps other code out, and
+/// the code inside the savepoint queues on the inner level.
 #[derive(Default)]
 pub(super) struct Level {
     turns: Arc<async_lock::Mutex<()>>,
@@ -30,7 +31,7 @@ pub(super) struct Level {
     has_moved: AtomicBool,
     /// For a savepoint: the level around it, and where it was set.
     pub(super) outer: Option<(Arc<Level>, Site)>,
-    /// Set when a savepoint ends.
+    /// Set when a savepoint ends: whether its writes were kept or rolled back.
     pub(super) is_kept: OnceLock<bool>,
 }
 
@@ -59,7 +60,8 @@ impl Level {
             || self.outer.as_ref().is_some_and(|(outer, _)| outer.is_undone())
     }
 
-    /// Waits for a turn, for as long as `times_lent` grows at least once in each `limit`.
+    /// Waits for a turn, and fails if one guard stays out for `limit`. The wait starts again
+    /// whenever `times_lent` grows, so a long queue that moves is no failure.
     pub(super) async fn turn(
         self: &Arc<Self>,
         site: Site,
@@ -101,7 +103,8 @@ impl Level {
     ) -> Option<F::Output> {
         let mut pause = pin!(sleep(pause));
         poll_fn(|cx| {
-            // Waiting for a guard of the same future must not count as something that can wake it.
+            // A `Watch` takes any clone of its waker as a sign that the future can still go on. A
+            // wait for the future's own guard is no such sign, so it uses the task's waker.
             let unwatched = self.is_held_here().then(|| Watch::behind(cx.waker())).flatten();
             let cx = &mut Context::from_waker(unwatched.as_ref().unwrap_or(cx.waker()));
             match acquire.as_mut().poll(cx) {

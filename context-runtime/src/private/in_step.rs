@@ -1,6 +1,7 @@
 //! What keeps a checked trait and its impls in step, whoever writes them.
 
-// mockall decides by an attribute's last name where to copy it.
+// mockall decides by an attribute's last name where to copy it. So our hidden attribute also goes
+// by two names that mockall knows.
 pub use context_macros::{apply as async_trait, apply as instrument};
 
 // An error at an impl's proof parameter says that it originates in this macro.

@@ -7,8 +7,8 @@ use crate::scope::{frame_with, run, Rank, TaskId};
 use crate::store::{Frame, Lease};
 use crate::types::assert_not_a_ref;
 
-/// The values of a [`Snapshot`], ready to be run under many times. Unlike a snapshot, it lends the
-/// thread its own counts, so running under it takes no atomic operation.
+/// The values of a [`Snapshot`], ready to be run under many times. It takes reference counts in
+/// advance and lends them to the thread, so running under it takes no atomic operation.
 pub struct LayerContext(Lease);
 
 impl LayerContext {
@@ -45,7 +45,7 @@ impl LayerContext {
         self.0.get()
     }
 
-    /// A clone, from the counts that this has to spare.
+    /// A clone that takes no atomic operation, while this has reference counts left in reserve.
     #[inline]
     pub fn share(&mut self) -> Self {
         Self(Lease::new(self.0.share()))

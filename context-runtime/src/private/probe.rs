@@ -141,7 +141,7 @@ macro_rules! leave {
 }
 
 leave! {
-    // The argument's type is not known yet.
+    // `Never` is what the probe is given while the argument's type is not known yet.
     [] AnyWork<Never>;
     // A wrapper's destructor would make these borrows last longer.
     [T: ?Sized] AnyWork<&mut T>;

@@ -40,9 +40,10 @@ const LONGEST: Duration = Duration::from_secs(30 * 365 * 24 * 60 * 60);
 /// ```
 #[derive(Clone, Copy)]
 pub struct Deadline {
-    /// The earliest limit that never ends.
+    /// The earliest limit that the user set. Unlike the request's, it holds after the answer too.
     at: Instant,
-    /// The limit of the request, until it is answered.
+    /// The limit that a server's layer set, which holds until the ticket shows that the request has
+    /// been answered.
     of_request: Option<(Instant, Ticket)>,
     /// There is no limit but the request's, and `at` only stands for "never".
     is_only_of_request: bool,

@@ -9,7 +9,8 @@ use std::cell::Cell;
 
 thread_local!(static ASKED: Cell<Option<TypeId>> = const { Cell::new(None) });
 
-/// Runs `poll`, which polls an `F`. Also returns whether that stands apart from what is around it.
+/// Runs `poll`, which polls an `F`. Also returns whether that future called [`declare`], and so
+/// needs no context from the caller.
 pub(crate) fn ask<F, R>(poll: impl FnOnce() -> R) -> (R, bool) {
     struct AskAgain(Option<TypeId>);
     impl Drop for AskAgain {

@@ -62,11 +62,13 @@ impl Rank {
         NonZeroU64::new(CLOCK.fetch_add(2, Relaxed) + 2).map_or(Self::NO_SCOPE, Self)
     }
 
-    /// The rank of the running scope, if work that inherited with this rank gives way to it.
+    /// Decides whether spawned work, which has this rank, *gives way*: whether it sees the scope
+    /// that is running it in place of its spawner's context. If so, returns that scope's rank.
     ///
-    /// A later scope of the same task was put around the work by the function that it was given to.
-    /// An earlier one that the user chose is a worker's, and wins as well, with one exception.
-    /// Outside tokio's tasks, an earlier scope polls a spawned future only by driving an executor.
+    /// Only a scope of the same task can win. One that began after the spawn always does, since a
+    /// helper such as `spawn_as(tenant, work)` must have put it there. An earlier one wins if the
+    /// user chose it, as for a worker with an entry of its own. The exception is a future outside
+    /// tokio's tasks, where an earlier scope is just the code that drives the executor.
     #[inline]
     pub(crate) fn gives_way_to(self, work: Work, task: TaskId) -> Option<Self> {
         let Innermost { task: opened_by, rank } = INNERMOST.get();

@@ -6,7 +6,7 @@ use super::header::MAX_BYTES;
 
 const PARENT: HeaderName = HeaderName::from_static("traceparent");
 const STATE: HeaderName = HeaderName::from_static("tracestate");
-/// These are the standard's. That many entries that are not long always fit.
+/// Both limits are the standard's. 32 entries of up to 128 bytes always fit in a header.
 const MAX_ENTRIES: usize = 32;
 const LONG_ENTRY: usize = 128;
 

@@ -90,7 +90,8 @@ impl<B: Body<Data: From<Bytes>>> Body for OwnBody<B> {
             None => poll_inner(cx),
         };
 
-        // Taken out, so that an error or a panic drops the value.
+        // The stage is moved to the stack, so that an error or a panic rolls the value back at
+        // once.
         let mut concluding = match mem::replace(stage, Stage::Done) {
             Stage::Done => return Poll::Ready(None),
             Stage::Concluding(concluding) => concluding,
@@ -103,7 +104,8 @@ impl<B: Body<Data: From<Bytes>>> Body for OwnBody<B> {
                         return Poll::Ready(ready!(message_or_pending).map(Ok));
                     }
                 };
-                // The stream may hold the guard.
+                // The stream is dropped first, since a guard that it still held would fail the
+                // commit.
                 let _destructors_may_lock = ending.supervisor.enter();
                 inner.set(None);
                 ending.conclude(head_of(trailers, extensions))

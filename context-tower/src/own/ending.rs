@@ -29,7 +29,8 @@ pub(super) struct Ending {
     conclude: Box<dyn FnOnce(response::Parts) -> Concluding + Send>,
 }
 
-/// Takes an `Ending` from the builder to the service right beneath. An extension must be `Clone`.
+/// Carries an `Ending` in the request's extensions, from the layer that makes the value to the
+/// `OwnService` right beneath it. It is in an `Arc` only because an extension must be `Clone`.
 #[derive(Clone)]
 struct Passed(Arc<Mutex<Option<Ending>>>);
 

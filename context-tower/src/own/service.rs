@@ -80,7 +80,8 @@ where
         let (head, body) = loop {
             match state.as_mut().project() {
                 StateProjection::Calling { future, ending } => {
-                    // On the stack, an error or a panic drops it, however long this future is kept.
+                    // Moved to the stack, so that an error or a panic rolls the value back at once,
+                    // however long the caller keeps this future.
                     let mut held = ending.take().expect(ONCE);
                     let Poll::Ready(response) = held.supervisor.poll(cx, |cx| future.poll(cx))?
                     else {
