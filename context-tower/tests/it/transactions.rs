@@ -16,7 +16,7 @@ use context_runtime::{
     try_get, with_context,
 };
 use context_tower::{ContextLayer, Ctx, DeadlineLayer, OwnLayer, Transactions};
-use futures_util::{FutureExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use http::StatusCode;
 use tokio::sync::oneshot;
 use tokio::task::{JoinHandle, yield_now};
@@ -193,12 +193,13 @@ async fn isolated(work: impl Future<Output = ()>) {
 enum Reach {
     Inherited,
     Bound,
+    BoundStream,
     InheritedAndBound,
     Isolated,
 }
 
-const REACHES: [Reach; 4] =
-    [Reach::Inherited, Reach::Bound, Reach::InheritedAndBound, Reach::Isolated];
+const REACHES: [Reach; 5] =
+    [Reach::Inherited, Reach::Bound, Reach::BoundStream, Reach::InheritedAndBound, Reach::Isolated];
 
 async fn start_transfer(reach: Reach, go_on: impl Future + Send + 'static) -> JoinHandle<()> {
     let (debited, is_debited) = oneshot::channel();
@@ -206,6 +207,7 @@ async fn start_transfer(reach: Reach, go_on: impl Future + Send + 'static) -> Jo
     let task = match reach {
         Reach::Inherited => spawn(work),
         Reach::Bound => tokio::spawn(work.in_current_context()),
+        Reach::BoundStream => tokio::spawn(stream::once(work).in_current_context().collect()),
         Reach::InheritedAndBound => spawn(work.in_current_context()),
         Reach::Isolated => spawn(isolated(work)),
     };
