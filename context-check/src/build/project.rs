@@ -27,19 +27,16 @@ pub struct Project {
     /// Where the check builds. It shares nothing with the user's own builds.
     pub folder: PathBuf,
     pub target: String,
-    pub rustc: PathBuf,
-    pub users_wrapper: Option<PathBuf>,
-    pub host_linker: Option<PathBuf>,
+    pub toolchain: Toolchain,
     /// Differs for each compiler.
     compiler_id: u32,
 }
 
 impl Project {
     pub fn new(root: &Path, target_folder: &Path, toolchain: Toolchain) -> Result<Self> {
-        let Toolchain { rustc, target, users_wrapper, host_linker } = toolchain;
-        let version = output_of(Command::new(&rustc).arg("-vV"))?;
+        let version = output_of(Command::new(&toolchain.rustc).arg("-vV"))?;
         let host = version.lines().find_map(|line| line.strip_prefix("host: "));
-        let target = match target.filter(|target| target != "host-tuple") {
+        let target = match toolchain.target.clone().filter(|target| target != "host-tuple") {
             Some(target) => target,
             None => host.context("the compiler does not name its host")?.to_owned(),
         };
@@ -52,9 +49,7 @@ impl Project {
             folder: path::absolute(target_folder)?.join("context").join(name),
             compiler_id: short_hash(&[&version]),
             target,
-            rustc,
-            users_wrapper,
-            host_linker,
+            toolchain,
         })
     }
 

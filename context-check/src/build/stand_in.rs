@@ -67,7 +67,7 @@ fn stand_in_name(target: &str) -> String {
 }
 
 fn ask(project: &Project, question: &str) -> Result<String> {
-    let mut rustc = Command::new(&project.rustc);
+    let mut rustc = Command::new(&project.toolchain.rustc);
     rustc.args(["-Zunstable-options", "--print", question, "--target", &project.target]);
     output_of(rustc.env("RUSTC_BOOTSTRAP", "1"))
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Project, Run, is_error, types_in, workspace};
+use crate::support::{Project, Run, is_error, target_folder, types_in, workspace};
 
 /// It has the example's sources, dependencies and build script, and the workspace's profile.
 fn copy_of_the_example() -> Project {
@@ -34,7 +34,7 @@ fn copy_of_the_example() -> Project {
 fn it_passes_and_fails_without_any_one_layer() {
     let project = copy_of_the_example();
     // The example's own build script has built the dependencies there.
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    let target = target_folder();
     let check = || {
         let arguments = ["context", "check", "--bins", "--message-format=json", "--target-dir"];
         Run::of(project.cargo().args(arguments).arg(target))

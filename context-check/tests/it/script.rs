@@ -224,10 +224,6 @@ fn readme_block(language: &str) -> String {
 #[test]
 fn the_readme_shows_the_real_error() {
     let (project, program) = (Project::new("readme"), readme_block("rust"));
-    project.write(
-        "Cargo.toml",
-        &project.read("Cargo.toml").replace("\"rt\"", "\"macros\", \"rt-multi-thread\""),
-    );
     project.write("src/main.rs", &program).init("").run("check").assert(0, "Finished");
 
     let run =

@@ -13,6 +13,11 @@ pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// The one that these tests were built in.
+pub fn target_folder() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
+}
+
 /// The folder with the `cargo` and `rustc` to test against: `CHECK_TOOLCHAIN`, or this build's.
 fn toolchain() -> PathBuf {
     let own = || Path::new(env!("CARGO")).parent().unwrap().to_owned();
@@ -20,14 +25,14 @@ fn toolchain() -> PathBuf {
 }
 
 /// With the command on its path, and none of this build's own settings.
-pub fn cargo(folder: &Path, target: &str) -> Command {
+pub fn cargo(folder: &Path) -> Command {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let folders = [Path::new(TOOL).parent().unwrap().to_owned(), toolchain()]
         .into_iter()
         .chain(std::env::split_paths(&path));
     let mut cargo = Command::new(toolchain().join("cargo"));
     cargo.current_dir(folder).env("PATH", std::env::join_paths(folders).unwrap());
-    cargo.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join(target));
+    cargo.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("scratch"));
     cargo.env_remove("CONTEXT_CHECK");
     cargo.env_remove("RUSTFLAGS").env("CARGO_TERM_COLOR", "never").env("RUST_BACKTRACE", "0");
     cargo
@@ -93,8 +98,9 @@ impl Project {
         let project = Self(Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects").join(name));
         fs::remove_dir_all(&project.0).ok();
         let runtime = workspace().join("context-runtime");
+        // All of them have the same features, so that each dependency is built once.
         let dependencies = format!(
-            "context-runtime = {{ path = {runtime:?} }}\ntokio = {{ version = \"1\", features = [\"rt\"] }}"
+            "context-runtime = {{ path = {runtime:?} }}\ntokio = {{ version = \"1\", features = [\"macros\", \"rt-multi-thread\", \"sync\"] }}"
         );
         project.write("Cargo.lock", &fs::read_to_string(workspace().join("Cargo.lock")).unwrap());
         project.depend_on(&dependencies);
@@ -132,7 +138,7 @@ impl Project {
     }
 
     pub fn cargo(&self) -> Command {
-        let mut cargo = cargo(&self.0, "scratch");
+        let mut cargo = cargo(&self.0);
         cargo.env("CARGO_NET_OFFLINE", "true");
         cargo
     }

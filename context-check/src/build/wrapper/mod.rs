@@ -39,9 +39,9 @@ impl Wrapper {
             let source = folder.join("wrapper.rs");
             files::write(&source, SOURCE)?;
             files::write(&stub, format!("{STUB}\npub use declare as build;\n"))?;
-            let mut rustc = Command::new(&project.rustc);
+            let mut rustc = Command::new(&project.toolchain.rustc);
             rustc.args(["--edition=2024", "--cap-lints=allow", "-Cstrip=debuginfo"]);
-            if let Some(linker) = &project.host_linker {
+            if let Some(linker) = &project.toolchain.host_linker {
                 rustc.arg(format!("-Clinker={}", linker.display()));
             }
             output_of(rustc.arg(source).arg("-o").arg(&executable))
@@ -50,7 +50,10 @@ impl Wrapper {
         })?;
 
         let settings = vec![
-            (program::NEXT_WRAPPER, project.users_wrapper.clone().unwrap_or_default().into()),
+            (
+                program::NEXT_WRAPPER,
+                project.toolchain.users_wrapper.clone().unwrap_or_default().into(),
+            ),
             (program::STAND_IN_TARGET, target.into()),
             (program::STAND_IN_SYSROOT, sysroot.into()),
             (program::STATIC_RUNTIME, if platform.is_static { "1" } else { "" }.into()),
@@ -69,7 +72,10 @@ impl Wrapper {
     /// The compiler, as cargo would run it.
     pub fn rustc(&self, project: &Project) -> Command {
         let mut command = Command::new(&self.executable);
-        command.arg(&project.rustc).envs(self.settings.clone()).env_remove("CARGO_MANIFEST_DIR");
+        command
+            .arg(&project.toolchain.rustc)
+            .envs(self.settings.clone())
+            .env_remove("CARGO_MANIFEST_DIR");
         command
     }
 }
