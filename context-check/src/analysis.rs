@@ -37,7 +37,8 @@ pub fn search<R>(
     let roots = program.roots().unwrap_or_default();
     let is_users = |name: crate::graph::Name<'_>| source.is_users(name);
     let models = Models::new(program, &is_users);
-    let graph = Graph::build(program, &roots, &models)?;
+    let graph = Graph::build(program, &roots, &models);
+    models.confirm(&graph)?;
     let trace = engine::search(&graph, &models, &roots);
     Ok(conclude(Searched { graph: &graph, models: &models, trace: &trace, source }))
 }

@@ -37,6 +37,8 @@ pub enum Allocation {
         site: Site,
         maker: FunctionId,
         header: u32,
+        /// Whether a library made it for its own use, and not as a channel.
+        is_private: bool,
     },
 }
 

@@ -28,6 +28,8 @@ pub enum Tag {
         code: Interned<Pointee>,
         maker: Interned<String>,
         origin: Option<Site>,
+        /// It stands for all of the libraries' code of this type that leads to nothing.
+        is_idle: bool,
     },
     /// A future, stream, job or message of the type `ty`, which changes the context of its contents.
     Wrapper {

@@ -72,7 +72,13 @@ impl Frame<'_, '_> {
                     self.state.memory.set(variable, both);
                 }
                 Base::Shared(object) => {
-                    self.add_shared(object, self.state.memory.frozen_record(placed))
+                    let frozen = self.state.memory.frozen_record(placed);
+                    let meant = if pointer.is_exact {
+                        frozen
+                    } else {
+                        self.engine.meant_for(object, frozen)
+                    };
+                    self.add_shared(object, meant)
                 }
                 Base::Frozen(_) => continue,
             }

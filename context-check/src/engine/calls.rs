@@ -55,7 +55,7 @@ impl Frame<'_, '_> {
         } else if self.graph().is_destructor(function) {
             Record::EMPTY
         } else {
-            self.call_opaque(self.engine.models.container(function), arguments)
+            self.skip(function, arguments)
         }
     }
 
@@ -71,6 +71,7 @@ impl Frame<'_, '_> {
             && self.inlined < DEEPEST_INLINED
             && !graph.matters(function)
             && !graph.disposes(function)
+            && !graph.relays(function)
             && !arguments.iter().all(|argument| argument.is_empty())
             && graph.program.is_generic(function)
             && !graph.is_destructor(function)
@@ -84,7 +85,15 @@ impl Frame<'_, '_> {
 
     fn is_worth_opening(&mut self, function: FunctionId, arguments: &[Value]) -> bool {
         let (graph, models) = (self.graph(), self.engine.models);
-        if graph.matters(function) || models.is_users(function) {
+        if self.engine.is_bogged_down(function) {
+            return false;
+        }
+        if graph.matters(function) || graph.makes(function) || models.is_users(function) {
+            return true;
+        }
+        if graph.relays(function)
+            && (models.acts_for_caller(function) || self.has_work(function, arguments))
+        {
             return true;
         }
         if graph.disposes(function) {
@@ -103,9 +112,13 @@ impl Frame<'_, '_> {
         {
             return false;
         }
-        let holds = self.copy_out(arguments).0.measure().holds;
+        let input = self.input_for(function, arguments).0;
+        let holds = input.measure().holds;
         let deepest = match holds {
-            _ if holds.any(Holds::TOKEN | Holds::ANSWER) => DEEPEST_FOR_TOKENS,
+            _ if holds.any(Holds::ANSWER) => DEEPEST_FOR_TOKENS,
+            _ if input.values().any(|it| self.engine.has_token_that_matters(it)) => {
+                DEEPEST_FOR_TOKENS
+            }
             _ if holds.any(Holds::SHARED | Holds::DERIVED) => DEEPEST_FOR_OBJECTS,
             _ => return false,
         };
@@ -122,9 +135,9 @@ impl Frame<'_, '_> {
             Some(size) => {
                 let captured = self.read(arguments.first().copied().unwrap_or_default(), size);
                 let state = self.boxed(captured);
-                self.copy_out(&[state])
+                self.input_for(function, &[state])
             }
-            None => self.copy_out(arguments),
+            None => self.input_for(function, arguments),
         };
         let (input, places) = match self.engine.widened(function, &input) {
             Some(widened) => (widened, None),

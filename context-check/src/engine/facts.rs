@@ -10,7 +10,7 @@ use super::Engine;
 use super::frame::Frame;
 use super::trace::{Action, VisitId, reachable};
 use crate::domain::{Context, Interned, Kind, Object, Record, Tag, Token, Type, Value};
-use crate::graph::{FunctionId, Pointee};
+use crate::graph::{CallType, FunctionId, Pointee};
 use crate::ir::TypeKey;
 
 /// An indirect call's type, with its offset in the vtable.
@@ -20,6 +20,8 @@ pub type Signature = (TypeKey, Option<u32>);
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub enum Fallback {
     Callee(Signature),
+    /// An error that has got to another call. It may have come here too, out of sight.
+    Doubtful(Signature),
     /// Code that no call was found for. It is tried at every call of its type.
     Uncalled(Signature),
     Wrapper(Type),
@@ -65,7 +67,7 @@ impl Frame<'_, '_> {
     }
 
     pub(super) fn add_shared(&mut self, object: Object, record: Record) {
-        let record = super::flows::as_shared(object, record);
+        let record = self.engine.held_by(object, super::flows::as_shared(object, record));
         let written = self.engine.facts.shared.entry(object).or_default();
         if !record.is_within(object.initial.with(written.value)) {
             written.value = written.value.with(record);
@@ -110,7 +112,8 @@ impl Engine<'_> {
             return true;
         }
         let uncalled = usage.made.iter().filter_map(|(token, ..)| token.code());
-        let matters = |code: &Interned<Pointee>| code.methods().any(|it| self.graph.matters(it));
+        let matters =
+            |code: &Interned<Pointee>| code.methods().any(|it| self.graph.matters_to_all(it));
         self.facts
             .uncalled
             .extend(uncalled.filter(|code| !usage.called.contains(code) && matters(code)));
@@ -154,21 +157,24 @@ impl Engine<'_> {
             _ if token.scope().is_some_and(|scope| scope.kind != Kind::Known) => Vec::new(),
             Tag::Wrapper { ty, .. } => vec![Fallback::Wrapper(ty)],
             Tag::Snapshot { .. } => vec![Fallback::Snapshot],
-            Tag::Code { code, maker, .. } if !self.models.is_followed_by_value(&maker) => {
+            Tag::Code { code, maker, is_idle: false, .. }
+                if !self.models.is_followed_by_value(&maker) =>
+            {
                 // All destructors have one type.
                 let methods = code.functions().filter(|(slot, _)| *slot != Some(0));
                 if self.facts.uncalled.contains(&code) {
                     return methods.map(signature).map(Fallback::Uncalled).collect();
                 }
-                // A future is polled in one place, so one that got there is not meant elsewhere.
-                let is_spoken_for = |function| {
-                    usage.followed.contains(&token) && self.models.is_polled(token, function)
-                };
-                methods
-                    .filter(|(_, it)| !is_spoken_for(*it))
-                    .map(signature)
-                    .map(Fallback::Callee)
-                    .collect()
+                let is_followed = usage.followed.contains(&token);
+                let each = methods.filter_map(|method @ (_, function)| match is_followed {
+                    // A future is polled in one place, so one that got there is not meant elsewhere.
+                    true if self.models.call_type(&code, function) == CallType::Polled => None,
+                    true if self.models.describes_error(function) => {
+                        Some(Fallback::Doubtful(signature(method)))
+                    }
+                    _ => Some(Fallback::Callee(signature(method))),
+                });
+                each.collect()
             }
             _ => Vec::new(),
         }
@@ -200,7 +206,7 @@ impl Engine<'_> {
 
     fn may_read(&self, token: Token) -> bool {
         match *token.tag {
-            Tag::Code { code, .. } => code.functions().any(|(_, it)| self.graph.matters(it)),
+            Tag::Code { code, .. } => code.functions().any(|(_, it)| self.graph.matters_to_all(it)),
             Tag::Route(route) => {
                 route.is_middleware || route.maker.is_some_and(|it| self.graph.matters(it))
             }

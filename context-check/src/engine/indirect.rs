@@ -6,7 +6,9 @@
 use super::facts::{Fallback, Signature};
 use super::frame::Frame;
 use super::trace::{Action, Loss, Switch};
-use crate::domain::{Allocation, Base, Kind, Object, Pointer, Record, Scope, Tag, Token, Value};
+use crate::domain::{
+    Allocation, Atom, Base, Kind, Object, Pointer, Record, Scope, Tag, Token, Value,
+};
 use crate::graph::{FunctionId, Pointee};
 use crate::ir::{Symbol, UNBOUNDED};
 
@@ -14,7 +16,9 @@ impl Frame<'_, '_> {
     /// The value of a name in the IR. `receiver` is for code that is called at once.
     pub(super) fn global(&mut self, symbol: Symbol, receiver: Value) -> Value {
         let code = self.code(symbol, Value::NONE, receiver);
-        if !self.graph().program.is_static(symbol) {
+        // All that a library ever logs or schedules would seem to end up in its statics. The code
+        // that it really keeps there is found by its type.
+        if !self.graph().program.is_static(symbol) || self.library().is_some() {
             return code;
         }
         Pointer::to(Base::Shared(Object::new(Allocation::Static(symbol), Record::filled(code))))
@@ -43,21 +47,34 @@ impl Frame<'_, '_> {
             if models.is_called_at_once(taker, &pointee) {
                 pointee.methods().for_each(|function| _ = self.call(function, &[receiver]));
             } else if models.is_followed_by_value(maker)
-                || (graph.matters(taker) && pointee.has_precompiled_method())
+                || ((graph.matters(taker) || graph.makes(taker))
+                    && pointee.has_precompiled_method())
                 || pointee.functions().any(|(_, it)| graph.follows(it) || models.is_users(it))
             {
-                // Code that does not matter only shows that a call leads nowhere else.
-                let matters = pointee
-                    .functions()
-                    .any(|(_, it)| graph.matters(it) || graph.disposes(it) || models.is_users(it));
-                let data = if matters { data } else { Value::NONE };
-                let origin = models.remembers_origin(maker).then(|| self.origin());
-                let tag =
-                    Tag::Code { code: pointee.into(), maker: maker.to_owned().into(), origin };
-                value = value.join(self.make(tag, Record::of_words(&[data])));
+                let token = self.token_for(pointee, maker, data);
+                value = value.join(token);
             }
         }
         value
+    }
+
+    fn token_for(&mut self, pointee: Pointee, maker: &str, data: Value) -> Value {
+        let (graph, models) = (self.graph(), self.engine.models);
+        let is_idle = self.is_idle(&pointee, maker, data);
+        let uses_data =
+            |it| graph.matters(it) || graph.relays(it) || graph.disposes(it) || models.is_users(it);
+        // Code that does not matter only shows that a call leads nowhere else, and passes data on.
+        let data = match !is_idle && pointee.functions().any(|(_, it)| uses_data(it)) {
+            true => data,
+            false => self.flattened(data).only(Atom::is_flow),
+        };
+        let (code, maker) = match is_idle {
+            true => (self.engine.idle_like(pointee), ""),
+            false => (pointee.into(), maker),
+        };
+        let origin = models.remembers_origin(maker).then(|| self.origin());
+        let tag = Tag::Code { code, maker: maker.to_owned().into(), origin, is_idle };
+        self.make(tag, Record::of_words(&[data]))
     }
 
     pub(super) fn call_indirect(
@@ -90,28 +107,36 @@ impl Frame<'_, '_> {
             token.code().zip(signature.1).is_some_and(|(code, slot)| code.is_precompiled_at(slot))
         };
         if arrived.is_empty() && !target.tokens().any(is_precompiled) {
-            let any = self.fallback(Fallback::Callee(signature)).unwrap_or_default();
-            for (token, function) in callees(any) {
-                if self.graph().matters(function)
-                    && self.engine.models.may_mean(self.visit(), token, function)
-                {
-                    self.note(Action::Use { token, is_followed: false });
-                    results.push(self.call_method(token, function, arguments));
+            for kind in [Fallback::Callee(signature), Fallback::Doubtful(signature)] {
+                for (token, function) in callees(self.fallback(kind).unwrap_or_default()) {
+                    if (self.graph().matters(function) || self.graph().relays(function))
+                        && self.engine.models.may_mean(self.visit(), token, function)
+                    {
+                        self.note(Action::Use { token, is_followed: false });
+                        results.push(match kind {
+                            Fallback::Doubtful(_) => self.call_in_doubt(token, function, arguments),
+                            _ => self.call_method(token, function, arguments),
+                        });
+                    }
                 }
             }
         }
-        // These may as well be called elsewhere, so what the context lacks here is only a doubt.
         let uncalled = self.fallback(Fallback::Uncalled(signature)).unwrap_or_default();
         for (token, function) in callees(uncalled.only(|atom| !arrived.contains(atom))) {
             self.note(Action::Use { token, is_followed: false });
-            results.push(self.apart(|frame| {
-                let context = frame.context();
-                let unsure = Scope { kind: Kind::Unknown, ..Scope::clone(&context.scope) };
-                frame.switch(context.under(unsure), Switch::Lost(Loss::Unfollowed));
-                frame.call_method(token, function, arguments)
-            }));
+            results.push(self.call_in_doubt(token, function, arguments));
         }
         results.into_iter().reduce(Record::join).unwrap_or_default()
+    }
+
+    /// For code that may as well be called elsewhere, so that what the context lacks is only a doubt.
+    fn call_in_doubt(&mut self, token: Token, function: FunctionId, arguments: &[Value]) -> Record {
+        self.apart(|frame| {
+            let context = frame.context();
+            let unsure = Scope { kind: Kind::Unknown, ..Scope::clone(&context.scope) };
+            frame.switch(context.under(unsure), Switch::Lost(Loss::Unfollowed));
+            frame.call_method(token, function, arguments)
+        })
     }
 
     /// Calls one of the functions of a `Tag::Code`.
@@ -126,6 +151,9 @@ impl Frame<'_, '_> {
             (token.code().as_deref(), arguments.first_mut())
         {
             *receiver = self.writable(token.inner.word(0));
+        }
+        if self.leads_nowhere(token, function, &arguments) {
+            return self.skip(function, &arguments);
         }
         let earlier = self.acting_for;
         if let Tag::Code { origin: origin @ Some(_), .. } = *token.tag {

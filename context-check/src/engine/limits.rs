@@ -2,15 +2,21 @@
 //!
 //! Each limit either widens, so that the answer covers more than can happen, or is reported.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
 use super::transfer::Input;
-use crate::domain::{Base, Context, Kind, Object, Scope, Types, Value, atoms_handled};
+use crate::domain::{
+    Allocation, Base, Context, Interned, Kind, Object, Scope, Tag, Types, Value, atoms_handled,
+};
 use crate::graph::{FunctionId, Graph};
 
 /// How often a function may be under way at once before its input is widened.
 const DEEPEST_RECURSION: usize = 3;
+/// The same, where each level has values from other lines, as in a walk down a tree of routes.
+const DEEPEST_TREE: usize = 24;
 /// How many contexts a function is visited under, before what differs counts as unknown. Each scope
 /// that is opened on only some paths doubles the contexts beneath it.
 const MOST_CONTEXTS: usize = 128;
@@ -20,18 +26,16 @@ const MOST_INPUTS: usize = 256;
 const MOST_VARIANTS: usize = 24;
 /// How many visits may be run, and how many more for each function that can run.
 const MOST_RUNS: (usize, usize) = (200_000, 20);
-/// How many may be run one after the other with none of the user's among them, before an input with
-/// more than so many atoms is left out.
-const LONGEST_IN_LIBRARIES: usize = 500;
-const LARGE_INPUT: usize = 200;
+/// How many may be run one after the other in library code that leads to no read.
+const LONGEST_DETOUR: usize = 200;
 const ATOMS_IN_A_RUN: u64 = 1000;
 
 #[derive(Debug)]
 pub(super) struct Limits {
     runs_left: usize,
     atoms_counted: u64,
-    /// What `runs_left` was when the search was last in the user's code.
-    left_at_users_code: usize,
+    /// What `runs_left` was when the search last turned into such code.
+    left_at_detour: usize,
     contexts: FxHashMap<FunctionId, FxHashSet<Context>>,
     /// The inputs that each of the user's functions has had, and all that any later ones held.
     inputs: FxHashMap<FunctionId, (FxHashSet<Input>, Value)>,
@@ -46,7 +50,7 @@ impl Limits {
     pub fn of_runs(runs_left: usize) -> Self {
         Self {
             runs_left,
-            left_at_users_code: runs_left,
+            left_at_detour: runs_left,
             atoms_counted: atoms_handled(),
             contexts: FxHashMap::default(),
             inputs: FxHashMap::default(),
@@ -95,24 +99,24 @@ impl Limits {
 }
 
 impl Engine<'_> {
+    /// Whether a library has gone on for so long without a step towards a read that it must be busy
+    /// with its own affairs. What it calls from then on is taken as opaque, unless it leads to one.
+    pub(super) fn is_bogged_down(&mut self, function: FunctionId) -> bool {
+        let leads_on = |it| self.graph.matters_to_all(it) || self.models.is_users(it);
+        if leads_on(function)
+            || self.stack.last().is_none_or(|it| leads_on(self.visits[*it].function))
+        {
+            self.limits.left_at_detour = self.limits.runs_left;
+        }
+        self.limits.left_at_detour - self.limits.runs_left > LONGEST_DETOUR
+    }
+
     /// The input to use in place of one that a recursion keeps building on.
     ///
     /// A recursion that unwraps its argument ends by itself, as when a request passes through many
     /// layers of one type. Any other gets all that it has been given so far, with no layout.
     pub(super) fn widened(&mut self, function: FunctionId, input: &Input) -> Option<Input> {
         if self.limits.is_spent() {
-            return Some(Input::default());
-        }
-        let is_users = |visit: &usize| self.visits[*visit].library.is_none();
-        if self.models.is_users(function) || self.stack.last().is_none_or(is_users) {
-            self.limits.left_at_users_code = self.limits.runs_left;
-        }
-        // A library that has gone on for this long with so much in hand is busy with its own
-        // affairs. It is searched on with no values, so what it calls is found by its type.
-        let is_large = || input.values().map(size_besides_routes).sum::<usize>() > LARGE_INPUT;
-        if self.limits.left_at_users_code - self.limits.runs_left > LONGEST_IN_LIBRARIES
-            && is_large()
-        {
             return Some(Input::default());
         }
         let everywhere =
@@ -130,8 +134,13 @@ impl Engine<'_> {
             return Some(everywhere(input.flattened().unnested()));
         }
         let visits = self.stack.iter().rev().map(|visit| &self.visits[*visit]);
-        let mut earlier =
-            visits.filter(|visit| visit.function == function).map(|visit| visit.input);
+        let inputs = visits.filter(|visit| visit.function == function).map(|visit| visit.input);
+        let mut earlier = Vec::from_iter(inputs);
+        if (DEEPEST_RECURSION..DEEPEST_TREE).contains(&earlier.len()) {
+            let sources = sources_of(input);
+            earlier.retain(|other| sources_of(other) == sources);
+        }
+        let mut earlier = earlier.into_iter();
         let last = earlier.next()?;
         earlier.nth(DEEPEST_RECURSION - 2)?;
         if *last == *input || input.measure().depth < last.measure().depth {
@@ -141,9 +150,14 @@ impl Engine<'_> {
     }
 }
 
-/// A router is as large as the user has made it, and must get to the server whole.
-fn size_besides_routes(value: Value) -> usize {
-    value.atoms().count() - value.tokens().filter(|token| token.route().is_some()).count()
+/// Where the tokens and the shared objects in an input were made.
+fn sources_of(input: &Input) -> (BTreeSet<Interned<Tag>>, BTreeSet<Interned<Allocation>>) {
+    let all = input.flattened();
+    let allocations = all.pointers().filter_map(|pointer| match pointer.base {
+        Base::Shared(object) => Some(object.allocation),
+        _ => None,
+    });
+    (all.tokens().map(|token| token.tag).collect(), allocations.collect())
 }
 
 /// How many of its tokens and objects differ from another only in what they hold. Equal tags sort together.

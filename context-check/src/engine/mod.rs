@@ -16,10 +16,12 @@ mod frame;
 mod indirect;
 mod limits;
 mod opaque;
+mod relaying;
 #[cfg(test)]
 mod tests;
 mod trace;
 mod transfer;
+mod visibility;
 mod walk;
 
 use std::rc::Rc;
@@ -32,8 +34,10 @@ pub use flows::{Access, Fill, Filling, Flows, Storage};
 pub use frame::Frame;
 use limits::Limits;
 pub use opaque::Container;
+use relaying::Relaying;
 pub use trace::{Action, Event, Loss, Step, Switch, Trace, Visit, VisitId};
 use transfer::Input;
+use visibility::Visibility;
 
 use crate::domain::{Context, Interned, Record, Token, Value};
 use crate::graph::{FunctionId, Graph, Hints};
@@ -60,8 +64,7 @@ pub trait Models: Hints {
     /// How the function holds on to values, if it is a method of a collection or a channel.
     fn container(&self, function: FunctionId) -> Option<Container>;
 
-    /// Whether it acts for the library that calls it, as std's `Box<dyn Fn()>` does.
-    fn acts_for_caller(&self, function: FunctionId) -> bool;
+    fn is_users_crate(&self, name: &str) -> bool;
 
     /// Whether this crate's `dyn` values are followed only from where they are made, never by type.
     fn is_followed_by_value(&self, maker: &str) -> bool;
@@ -72,8 +75,8 @@ pub trait Models: Hints {
     /// Whether a call in `caller` whose target is not known may mean `callee`, of the code `token`.
     fn may_mean(&self, caller: &Visit, token: Token, callee: FunctionId) -> bool;
 
-    /// Whether the function runs a future or a stream, which has a single owner.
-    fn is_polled(&self, token: Token, function: FunctionId) -> bool;
+    /// Whether it is one of the methods that a `dyn Error` has.
+    fn describes_error(&self, function: FunctionId) -> bool;
 
     /// Whether the function is called only on the way out of its caller, with an error.
     fn returns_error(&self, function: FunctionId) -> bool;
@@ -94,6 +97,8 @@ pub struct Engine<'a> {
     /// The visits that are under way, outermost first.
     stack: Vec<VisitId>,
     bodies: FxHashMap<FunctionId, Rc<Body>>,
+    visibility: Visibility<'a>,
+    relaying: Relaying,
     facts: Facts,
     limits: Limits,
 }
@@ -115,6 +120,8 @@ fn search_within(
         by_input: FxHashMap::default(),
         stack: Vec::new(),
         bodies: FxHashMap::default(),
+        visibility: Visibility::default(),
+        relaying: Relaying::default(),
         facts: Facts::default(),
         limits,
     };

@@ -4,6 +4,7 @@
 
 use super::frame::Frame;
 use crate::domain::{Atom, Base, Pointer, Record, Value, WORD};
+use crate::graph::FunctionId;
 use crate::ir::UNBOUNDED;
 
 /// How many bytes of a field are taken to be given, where its size is not known. What lies beyond
@@ -28,12 +29,27 @@ fn with_size(value: Value, known: Option<u32>, assumed: u32) -> Value {
 }
 
 impl Frame<'_, '_> {
+    /// Takes a function as opaque, knowing only which types it can name.
+    pub(super) fn skip(&mut self, function: FunctionId, arguments: &[Value]) -> Record {
+        self.call_unseen(Some(function), self.engine.models.container(function), arguments)
+    }
+
     pub fn call_opaque(&mut self, container: Option<Container>, arguments: &[Value]) -> Record {
+        self.call_unseen(None, container, arguments)
+    }
+
+    fn call_unseen(
+        &mut self,
+        function: Option<FunctionId>,
+        container: Option<Container>,
+        arguments: &[Value],
+    ) -> Record {
         let Some((receiver, others)) = arguments.split_first() else { return Record::EMPTY };
         let receiver = with_size(*receiver, container.and_then(|it| it.size), ASSUMED_SIZE);
         let given =
             self.flattened(others.iter().map(|it| with_size(*it, None, ASSUMED_SIZE)).collect());
         let held = self.flattened(receiver);
+        let [given, held] = [given, held].map(|it| function.map_or(it, |by| self.seen_by(by, it)));
         let kept = if container.is_some() { given } else { given.only_tokens(|_| true) };
         self.keep_in_receiver(container, arguments, kept);
         // It may be a hasher or a writer, which a key is then taken from.

@@ -1,16 +1,17 @@
 //! The engine on small pieces of IR, with a model of two functions in place of the runtime.
 //!
 //! `read` requires a tenant, and `install` adds one for the rest of its caller. Each program calls
-//! `reader` or `idle` through a pointer, and the test is whether a read misses.
-
-use anyhow::Result;
+//! `reader` or `idle` through a pointer, and the test is whether a read misses. A function whose name
+//! starts with `lib_` is a library's.
 
 use super::limits::Limits;
 use super::{Action, Container, Frame, Models, Trace, Visit, dump, search_within};
 use crate::domain::{
     Allocation, Base, Object, Pointer, Presence, Record, Token, Type, Types, Value,
 };
-use crate::graph::{FunctionId, Graph, Hints, Libraries, Pointee, Program, Shape, Weight};
+use crate::graph::{
+    CallType, FunctionId, Graph, Hints, Libraries, Pointee, Program, Shape, Weight,
+};
 use crate::ir::{Module, Symbol};
 
 const PRELUDE: &str = "
@@ -30,17 +31,26 @@ fn tenant() -> Type {
 }
 
 impl Hints for Toy<'_> {
-    fn shape(&self, function: FunctionId) -> Result<Shape> {
+    fn shape(&self, function: FunctionId) -> Shape {
         let reads = self.0.name(function).short == "read";
-        Ok(Shape { weight: if reads { Weight::Reads } else { Weight::None }, ..Shape::default() })
+        Shape { weight: if reads { Weight::Reads } else { Weight::None }, ..Shape::default() }
     }
 
     fn is_called_at_once(&self, _: FunctionId, _: &Pointee) -> bool {
         false
     }
 
-    fn is_users(&self, _: FunctionId) -> bool {
-        true
+    fn is_users(&self, function: FunctionId) -> bool {
+        !self.0.name(function).short.starts_with("lib_")
+    }
+
+    fn acts_for_caller(&self, _: FunctionId) -> bool {
+        false
+    }
+
+    fn call_type(&self, _: &Pointee, function: FunctionId) -> CallType {
+        let is_future = self.0.name(function).short.ends_with("future");
+        if is_future { CallType::Polled } else { CallType::Specific }
     }
 }
 
@@ -55,7 +65,7 @@ impl Models for Toy<'_> {
             "install" => frame.install(&Types::of([ty]), site),
             "share" => {
                 let object = Object::new(
-                    Allocation::Heap { site, maker: function, header: 0 },
+                    Allocation::Heap { site, maker: function, header: 0, is_private: false },
                     Record::EMPTY,
                 );
                 return Some(Record::of_words(&[Pointer::to(Base::Shared(object)).into()]));
@@ -69,8 +79,8 @@ impl Models for Toy<'_> {
         None
     }
 
-    fn acts_for_caller(&self, _: FunctionId) -> bool {
-        false
+    fn is_users_crate(&self, _: &str) -> bool {
+        true
     }
 
     fn is_followed_by_value(&self, _: &str) -> bool {
@@ -85,7 +95,7 @@ impl Models for Toy<'_> {
         true
     }
 
-    fn is_polled(&self, _: Token, _: FunctionId) -> bool {
+    fn describes_error(&self, _: FunctionId) -> bool {
         false
     }
 
@@ -121,8 +131,11 @@ fn searched<R>(text: &str, runs: usize, look: impl FnOnce(&Program<'_>, &Trace) 
         ([Module::from_text(&ir(&format!("{PRELUDE}{text}")))], Libraries::default());
     let program = Program::link(&libraries, &modules);
     let roots = [program.find(Symbol::of("_Rmain")).unwrap()];
-    let graph = Graph::build(&program, &roots, &Toy(&program)).unwrap();
-    look(&program, &search_within(&graph, &Toy(&program), &roots, Limits::of_runs(runs)))
+    let graph = Graph::build(&program, &roots, &Toy(&program));
+    let trace = search_within(&graph, &Toy(&program), &roots, Limits::of_runs(runs));
+    let seen = look(&program, &trace);
+    modules[0].remove_file();
+    seen
 }
 
 /// The worst that any read finds.
@@ -306,6 +319,55 @@ fn more_pieces_of_memory_than_are_copied_are_flattened() {
         "fn main() {{\n %x0 = alloca [8 x i8]\n store ptr SECOND, ptr %x0\n{chain}
          call void @bare(ptr %x40)\n call void @covered(ptr FIRST)\n ret void\n}}"
     ));
+}
+
+/// A library that calls its argument beneath `depth` functions, each of which first calls `width` others.
+fn library(depth: usize, width: usize) -> String {
+    let poll = "call void %f() KCFI\n ret void\n}\n";
+    let side =
+        |n| String::from_iter((0..width).map(|at| format!(" call void @lib_{n}_{at}(ptr %f)\n")));
+    let chain = (0..depth).map(|n| {
+        let others = String::from_iter((0..width).map(|at| {
+            format!(
+                "fn lib_{n}_{at}(ptr %f) {{\n br label %end\nnever:\n {}",
+                poll.replace("}", "end:\n ret void\n}")
+            )
+        }));
+        format!(
+            "{others}fn lib_{n}(ptr %f) {{\n{} call void @lib_{}(ptr %f)\n ret void\n}}\n",
+            side(n),
+            n + 1
+        )
+    });
+    let future =
+        "fn future() {\n call void @read()\n ret void\n}\nfn lib_future() {\n ret void\n}\n";
+    format!("{future}{}fn lib_{depth}(ptr %f) {{\n {poll}", String::from_iter(chain))
+}
+
+#[test]
+fn a_library_that_polls_futures_is_searched_only_when_it_is_given_the_users() {
+    let with = |given| {
+        let calls = format!("call void @covered(ptr @future)\n call void @lib_0(ptr {given})");
+        format!("{}fn main() {{\n {calls}\n ret void\n}}", library(30, 0))
+    };
+    assert_eq!(verdict(&with("@future")), Presence::Absent);
+    assert_eq!(verdict(&with("@lib_future")), Presence::Present);
+    assert!(searched(&with("@lib_future"), 100_000, |_, trace| trace.visits.len() < 10));
+}
+
+#[test]
+fn a_future_that_is_given_to_a_library_too_large_to_search_is_in_doubt() {
+    let main = "fn main() {\n call void @lib_0(ptr @future)\n ret void\n}";
+    assert_eq!(verdict(&format!("{}{main}", library(10, 5))), Presence::Absent);
+    assert_eq!(verdict(&format!("{}{main}", library(10, 50))), Presence::Unknown);
+}
+
+#[test]
+fn more_inputs_than_are_kept_apart_are_joined() {
+    let idlers: String = (0..300).map(|n| format!("fn idle{n}() {{\n ret void\n}}\n")).collect();
+    let calls: String = (0..300).map(|n| format!(" call void @bare(ptr @idle{n})\n")).collect();
+    let last = "call void @covered(ptr FIRST)\n call void @bare(ptr SECOND)";
+    assert_told_apart(&format!("{idlers}fn main() {{\n{calls} {last}\n ret void\n}}"));
 }
 
 #[test]

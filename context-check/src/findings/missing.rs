@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use rustc_hash::FxHashSet;
 
-use super::{Cause, Fault, Searched, Stop};
+use super::{Cause, Fault, Searched, Server, Stop};
 use crate::domain::{Presence, Route, Site, Tag, Token, Type, Value};
 use crate::engine::{Action, Loss, Step, Switch, VisitId};
 use crate::models;
@@ -63,9 +63,11 @@ impl Tracer<'_> {
             let Link { step, below, .. } = self.links[link];
             match trace.event(step).provenance.switch {
                 // It is the stream that must be mended, and not the server.
-                Some(Switch::Lost(Loss::Body)) => {
-                    self.add(self.cause_of(Loss::Body), self.path_from(below.or(Some(link))), None)
-                }
+                Some(Switch::Lost(Loss::Body)) => self.add(
+                    self.cause_of(Loss::Body, step),
+                    self.path_from(below.or(Some(link))),
+                    None,
+                ),
                 Some(Switch::Lost(loss)) if self.is_lost_by(loss) => self.report_loss(loss, link),
                 Some(Switch::Isolate { location, kept }) if !kept.certain.contains(&self.ty) => {
                     self.report_at(
@@ -148,12 +150,12 @@ impl Tracer<'_> {
         !matches!(loss, Loss::FirstLayer(outside) if !outside.types.possible.contains(&self.ty))
     }
 
-    fn cause_of(&self, loss: Loss) -> Cause {
+    fn cause_of(&self, loss: Loss, step: Step) -> Cause {
         match loss {
             Loss::Spawn(..) | Loss::Server | Loss::Body if self.has_default => Cause::LateDefault,
             Loss::Spawn(what, from) if from.types.possible.contains(&self.ty) => Cause::Spawn(what),
             Loss::Spawn(what, _) => Cause::Worker(what),
-            Loss::Server => Cause::MissingLayer,
+            Loss::Server => Cause::MissingLayer(self.server_at(step)),
             Loss::FirstLayer(_) => Cause::BeforeFirstLayer,
             Loss::Body => Cause::StreamedBody,
             Loss::Detached => Cause::Detached,
@@ -161,6 +163,14 @@ impl Tracer<'_> {
             Loss::Decoded => Cause::Decoded,
             Loss::Unfollowed => Cause::Unfollowed,
         }
+    }
+
+    /// The framework that takes a request on from `step`.
+    fn server_at(&self, step: Step) -> Server {
+        let trace = self.searched.trace;
+        let mut visits = std::iter::once(step.visit).chain(trace.visits[step.visit].callees());
+        let is_actix = visits.any(|it| self.searched.name(it).defining_crate == "actix_web");
+        if is_actix { Server::Actix } else { Server::Tower }
     }
 
     /// Whether the request had the type, until a middleware above this route lost it.
@@ -180,18 +190,26 @@ impl Tracer<'_> {
     }
 
     fn report_loss(&mut self, loss: Loss, link: usize) {
-        let (step, cause) = (self.links[link].step, self.cause_of(loss));
+        let step = self.links[link].step;
+        let cause = self.cause_of(loss, step);
         let in_library =
             self.searched.above(step.visit).take_while(|step| !self.searched.is_users(step.visit));
         let mut crates = in_library.map(|step| self.searched.name(step.visit).defining_crate);
         let is_server = matches!(cause, Cause::Spawn(_) | Cause::Worker(_))
             && crates.any(models::is_unknown_server);
         // Each handler is a finding of its own, so that a comment at the server can't hide the next.
-        if (is_server || cause == Cause::MissingLayer)
+        if (is_server || matches!(cause, Cause::MissingLayer(_)))
             && self.path_from(Some(link)).iter().any(|it| it.location.is_some())
         {
             let mut path = self.path_from(Some(link));
-            path.drain(..path.iter().position(|stop| stop.location.is_some()).unwrap_or(0));
+            // The first of the user's lines is the one that starts the server.
+            path.drain(
+                ..path
+                    .iter()
+                    .skip(1)
+                    .position(|stop| stop.location.is_some())
+                    .map_or(0, |it| it + 1),
+            );
             return self.add(if is_server { Cause::UnknownServer } else { cause }, path, None);
         }
         self.report(cause, step, Some(link));
@@ -226,11 +244,11 @@ impl Tracer<'_> {
             Some((visit, at))
                 if searched.entry_of(visit, self.ty).is_some() && !is_on_path(at.function) =>
             {
-                (Cause::OutsideEntry, Some(at))
+                (Cause::OutsideEntry(self.server_at(*step)), Some(at))
             }
             _ if started_afresh => (Cause::BeforeFirstLayer, None),
             _ if self.has_default => (Cause::LateDefault, None),
-            _ => (Cause::MissingLayer, None),
+            _ => (Cause::MissingLayer(self.server_at(*step)), None),
         };
         self.report_at(cause, added_at, below, related);
     }

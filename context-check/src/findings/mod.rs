@@ -37,12 +37,12 @@ pub enum Cause {
     Loader,
     /// The same, where the spawner has no such value either.
     Worker(&'static str),
-    MissingLayer,
+    MissingLayer(Server),
     LayerOrder,
     /// A request's first layer starts afresh, inside a scope that had the type.
     BeforeFirstLayer,
     /// The handler has an entry, but an extractor or a response reads outside it.
-    OutsideEntry,
+    OutsideEntry(Server),
     /// A server that there is no model of runs the handler on a task of its own.
     UnknownServer,
     StreamedBody,
@@ -69,6 +69,13 @@ pub enum Cause {
     /// An `allow` comment that accepts nothing, or gives no reason.
     UnusedAllow,
     AllowWithoutReason,
+}
+
+/// Which kind of middleware a route can be given.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub enum Server {
+    Tower,
+    Actix,
 }
 
 /// One function on a path.

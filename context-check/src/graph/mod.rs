@@ -4,4 +4,4 @@ mod link;
 mod relevance;
 
 pub use link::{FunctionId, Libraries, Name, Pointee, Program};
-pub use relevance::{Graph, Hints, Shape, Weight};
+pub use relevance::{CallType, Graph, Hints, Shape, Weight};

@@ -55,7 +55,9 @@ impl Module {
     /// One whose IR is in a temporary file.
     #[cfg(test)]
     pub fn from_text(text: &str) -> Self {
-        let name = format!("context-check-{}-{:x?}.ll", std::process::id(), Symbol::of(text));
+        // Two tests may have the same text, so each thread has files of its own.
+        let (thread, hash) = (std::thread::current().id(), Symbol::of(text));
+        let name = format!("context-check-{}-{thread:?}-{hash:x?}.ll", std::process::id());
         let path = std::env::temp_dir().join(name);
         std::fs::write(&path, text).unwrap();
         let summary = Summary::of(text);
@@ -66,6 +68,11 @@ impl Module {
             constants: FxHashMap::default(),
             locations: OnceCell::new(),
         }
+    }
+
+    #[cfg(test)]
+    pub fn remove_file(&self) {
+        std::fs::remove_file(&self.path).unwrap();
     }
 
     pub fn constant(&self, symbol: Symbol) -> Option<&[Reference]> {

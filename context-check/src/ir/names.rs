@@ -64,6 +64,12 @@ pub fn list_items(mut list: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The first segment of each path in a name.
+pub fn crates_in(name: &str) -> impl Iterator<Item = &str> {
+    let paths = name.split(|it: char| !it.is_alphanumeric() && it != '_' && it != ':');
+    paths.filter_map(|path| Some(path.split_once("::")?.0)).filter(|first| !first.is_empty())
+}
+
 /// The function or closure that a closure or async block is written in.
 pub fn parent(name: &str) -> Option<&str> {
     // The body of an async closure has one more argument, an integer type for how it is called.

@@ -75,7 +75,9 @@ pub(super) fn of(name: Name<'_>) -> Option<Container> {
         return Some(Container { size: None, is_handle: false });
     }
     let size = SIZES.iter().find(|(known, _)| *known == ty && has_receiver).map(|(_, size)| *size);
-    is_in(COLLECTIONS, ty).then_some(Container { size, is_handle: false })
+    // A closure in a method has only what it has captured, and writes through raw pointers.
+    (is_in(COLLECTIONS, ty) && !name.short.ends_with('}'))
+        .then_some(Container { size, is_handle: false })
 }
 
 /// Both ends of a new channel point to one shared object.
@@ -84,7 +86,8 @@ pub(super) fn model(function: Subject<'_>) -> Result<Option<Model>> {
     let makers = ["channel", "sync_channel", "unbounded_channel", "bounded", "unbounded"];
     Ok((makers.contains(&name.last()) && is_in(CHANNELS, name.short)).then(|| {
         Model::new(move |frame, arguments| {
-            let allocation = Allocation::Heap { site: frame.origin(), maker, header: 0 };
+            let allocation =
+                Allocation::Heap { site: frame.origin(), maker, header: 0, is_private: false };
             let object = Object::new(allocation, Record::filled(frame.everything(arguments)));
             Record::filled(Pointer::to(Base::Shared(object)).blurred().into())
         })

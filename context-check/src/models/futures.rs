@@ -11,6 +11,11 @@ const MAYBE_DONE: &str = "futures_util::future::maybe_done::MaybeDone";
 
 /// Polls each item, and returns their outputs.
 pub(super) fn model(function: Subject<'_>) -> Result<Option<Model>> {
+    if function.name.defining_crate != "futures_util" {
+        return Ok(None);
+    }
+    function.expect("FuturesUnordered::poll_next", |it| it.is_method(UNORDERED, "poll_next"))?;
+    function.expect("JoinAll::poll", |it| it.is_method(JOIN_ALL, "poll"))?;
     let polls_item = if function.is_method(UNORDERED, "poll_next") {
         function
     } else if function.is_method(JOIN_ALL, "poll") {

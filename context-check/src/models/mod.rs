@@ -16,14 +16,15 @@ mod tokio;
 
 use std::cell::OnceCell;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 pub use self::http::is_unknown_server;
 pub use self::storage::is_map;
 use self::subject::Subject;
 use crate::domain::{Record, Tag, Token, Value};
 use crate::engine::{self, Container, Frame, Visit};
-use crate::graph::{FunctionId, Graph, Hints, Name, Pointee, Program, Shape, Weight};
+use crate::graph::{CallType, FunctionId, Graph, Hints, Name, Pointee, Program, Shape, Weight};
+use crate::ir::names;
 
 type Library = fn(Subject<'_>) -> Result<Option<Model>>;
 
@@ -76,6 +77,11 @@ impl Model {
         self
     }
 
+    fn spawning(mut self) -> Self {
+        self.shape.spawns = true;
+        self
+    }
+
     /// Tells the graph that nothing else in the function's code is called.
     fn alone(mut self) -> Self {
         self.shape.hides_body = true;
@@ -96,6 +102,12 @@ pub fn callback_of(program: &Program<'_>, function: FunctionId) -> Option<Functi
     storage::callback_of(Subject::new(program, function))
 }
 
+/// Which of its arguments is the value that one of our functions installs.
+pub fn position_of_value(program: &Program<'_>, function: FunctionId) -> usize {
+    let header = Subject::new(program, function).header();
+    storage::parameters(&header).position(|name| name.starts_with("value")).unwrap_or(0)
+}
+
 /// The models for one program.
 pub struct Models<'a> {
     program: &'a Program<'a>,
@@ -106,10 +118,17 @@ pub struct Models<'a> {
 
 /// What has been worked out about one function.
 struct Known {
+    /// An error if the model does not fit this version of its library. The code is then followed.
     model: Result<Option<Box<Model>>>,
     is_users: bool,
     container: OnceCell<Option<Container>>,
     watcher: OnceCell<Box<storage::Watcher>>,
+}
+
+impl Known {
+    fn model(&self) -> Option<&Model> {
+        self.model.as_ref().ok()?.as_deref()
+    }
 }
 
 impl<'a> Models<'a> {
@@ -136,6 +155,22 @@ impl<'a> Models<'a> {
         })
     }
 
+    /// Refuses a library whose models don't fit, if the user's code calls it or is given to it.
+    ///
+    /// One that only another dependency uses is let be, as when a debugging tool brings its own old
+    /// server along.
+    pub fn confirm(&self, graph: &Graph<'_>) -> Result<()> {
+        for function in &graph.live {
+            let Err(error) = &self.known(*function).model else { continue };
+            let is_of_concern = runtime::is_ours(self.program.name(*function).defining_crate)
+                || graph.callers(*function).any(|caller| self.is_users(caller))
+                || names::crates_in(&self.program.full_name(*function))
+                    .any(|it| engine::Models::is_users_crate(self, it));
+            ensure!(!is_of_concern, "{error:#}");
+        }
+        Ok(())
+    }
+
     /// The type that a call of this function requires.
     pub fn required_by(&self, function: FunctionId) -> Option<String> {
         runtime::required_by(Subject::new(self.program, function))
@@ -143,11 +178,8 @@ impl<'a> Models<'a> {
 }
 
 impl Hints for Models<'_> {
-    fn shape(&self, function: FunctionId) -> Result<Shape> {
-        match &self.known(function).model {
-            Ok(model) => Ok(model.as_ref().map(|it| it.shape.clone()).unwrap_or_default()),
-            Err(error) => Err(anyhow::anyhow!("{error:#}")),
-        }
+    fn shape(&self, function: FunctionId) -> Shape {
+        self.known(function).model().map(|model| model.shape.clone()).unwrap_or_default()
     }
 
     fn is_called_at_once(&self, taker: FunctionId, pointee: &Pointee) -> bool {
@@ -156,6 +188,21 @@ impl Hints for Models<'_> {
 
     fn is_users(&self, function: FunctionId) -> bool {
         self.known(function).is_users
+    }
+
+    fn acts_for_caller(&self, function: FunctionId) -> bool {
+        let name = self.program.name(function).defining_crate;
+        self.program.function(function).is_generic_over_code || name == runtime::CRATE
+    }
+
+    fn call_type(&self, pointee: &Pointee, function: FunctionId) -> CallType {
+        let name = self.program.name(function);
+        match pointee {
+            Pointee::Function(_) => CallType::Common,
+            _ if standard::is_polled(name, pointee.methods().count()) => CallType::Polled,
+            _ if standard::has_common_type(name) => CallType::Common,
+            _ => CallType::Specific,
+        }
     }
 }
 
@@ -167,7 +214,7 @@ impl engine::Models for Models<'_> {
         arguments: &[Value],
     ) -> Option<Record> {
         let known = self.known(function);
-        let model = known.model.as_ref().ok()?.as_ref();
+        let model = known.model();
 
         if !frame.is_in_users_code()
             || (known.is_users && self.program.name(function).last() != "clone")
@@ -191,9 +238,8 @@ impl engine::Models for Models<'_> {
         *self.known(function).container.get_or_init(|| containers::of(self.program.name(function)))
     }
 
-    fn acts_for_caller(&self, function: FunctionId) -> bool {
-        let name = self.program.name(function).defining_crate;
-        self.program.function(function).is_generic_over_code || name == runtime::CRATE
+    fn is_users_crate(&self, name: &str) -> bool {
+        (self.is_users)(Name { short: name, defining_crate: name })
     }
 
     fn is_followed_by_value(&self, maker: &str) -> bool {
@@ -207,17 +253,15 @@ impl engine::Models for Models<'_> {
     /// Many libraries keep a `dyn Fn()` or the like, and each means those that it has boxed.
     fn may_mean(&self, caller: &Visit, token: Token, callee: FunctionId) -> bool {
         let Tag::Code { code, maker, .. } = *token.tag else { return false };
-        let is_common = matches!(*code, Pointee::Function(_))
-            || standard::has_common_type(self.program.name(callee));
+        let is_common = self.call_type(&code, callee) != CallType::Specific;
         !standard::calls_only_constants(self.program.name(caller.function))
             && caller
                 .library
                 .is_none_or(|library| library.is_empty() || library == maker || !is_common)
     }
 
-    fn is_polled(&self, token: Token, function: FunctionId) -> bool {
-        let methods = token.code().map_or(0, |code| code.methods().count());
-        standard::is_polled(self.program.name(function), methods)
+    fn describes_error(&self, function: FunctionId) -> bool {
+        standard::describes_error(self.program.name(function))
     }
 
     fn returns_error(&self, function: FunctionId) -> bool {
@@ -229,8 +273,6 @@ impl engine::Models for Models<'_> {
     }
 
     fn hidden_roots(&self, graph: &Graph<'_>) -> Vec<FunctionId> {
-        let is_hidden =
-            |function: &FunctionId| self.shape(*function).is_ok_and(|it| it.is_called_apart);
-        graph.live.iter().copied().filter(is_hidden).collect()
+        graph.live.iter().copied().filter(|it| self.shape(*it).is_called_apart).collect()
     }
 }

@@ -8,16 +8,20 @@ use crate::engine::Frame;
 use crate::graph::FunctionId;
 
 pub(super) fn model(function: Subject<'_>) -> Result<Option<Model>> {
-    let ends_with = |ends: &[&str]| ends.iter().any(|end| function.name.short.ends_with(end));
-    let (what, runner) = match function.name.defining_crate {
-        "rayon_core" if ends_with(&["Job>::as_job_ref", "Job>::into_job_ref"]) => {
-            ("job", " as rayon_core::job::Job>::execute")
-        }
-        "async_task" if ends_with(&["RawTask>::allocate", "Builder>::spawn_unchecked"]) => {
-            ("task", "RawTask>::run")
+    let (what, starters, runner) = match function.name.defining_crate {
+        "rayon_core" => ("job", ["Job>::as_job_ref", "Job>::into_job_ref"], "::Job>::execute"),
+        "async_task" => {
+            ("task", ["RawTask>::allocate", "Builder>::spawn_unchecked"], "RawTask>::run")
         }
         _ => return Ok(None),
     };
+    let starts = |it: Subject<'_>| starters.iter().any(|end| it.name.short.ends_with(end));
+    for public in ["spawn", "join_context", "Scope::spawn", "Builder::spawn"] {
+        function.expect(public, starts)?;
+    }
+    if !starts(function) {
+        return Ok(None);
+    }
     let runner = function.needs(|it| it.name.short.ends_with(runner))?;
     Ok(Some(spawning(what, runner.id, |frame, arguments| {
         Record::filled(frame.everything(arguments))
@@ -41,5 +45,5 @@ pub(super) fn spawning(
         });
         Record::filled(frame.flattened(output.all()))
     });
-    model.calling([runner]).alone()
+    model.calling([runner]).spawning().alone()
 }

@@ -14,14 +14,17 @@ pub(super) fn model(function: Subject<'_>) -> Result<Option<Model>> {
         return Ok(None);
     }
     Ok(match (name.self_type().unwrap_or_default(), name.last()) {
-        _ if starts_thread(name) => Some(Model::new(move |frame, arguments| {
-            frame.apart(|frame| {
-                if !starts_thread(frame.name()) {
-                    frame.start("thread");
-                }
-                frame.call_code(id, arguments)
+        _ if starts_thread(name) => Some(
+            Model::new(move |frame, arguments| {
+                frame.apart(|frame| {
+                    if !starts_thread(frame.name()) {
+                        frame.start("thread");
+                    }
+                    frame.call_code(id, arguments)
+                })
             })
-        })),
+            .spawning(),
+        ),
         // To wake a task does not run it here.
         ("core::task::wake::Waker", _) => Some(Model::inert()),
         ("", "box_new_uninit" | "exchange_malloc") | ("alloc::boxed::Box", "new_uninit") => {
@@ -58,7 +61,8 @@ fn starts_thread(name: Name<'_>) -> bool {
 fn share(frame: &mut Frame<'_, '_>, maker: FunctionId, arguments: &[Value]) -> Record {
     let made = frame.open(maker, arguments).word(0);
     let initial = frame.pointee(made).map(|value| frame.frozen(value));
-    let allocation = Allocation::Heap { site: frame.origin(), maker, header: 2 * WORD };
+    let is_private = frame.library().is_some_and(|it| !it.is_empty() && !is_standard(&it));
+    let allocation = Allocation::Heap { site: frame.origin(), maker, header: 2 * WORD, is_private };
     Record::of_words(&[Pointer::to(Base::Shared(Object::new(allocation, initial))).into()])
 }
 
@@ -156,8 +160,10 @@ pub fn calls_only_constants(name: Name<'_>) -> bool {
 
 /// Whether it is called as a closure, a future, a stream or an error.
 pub fn has_common_type(name: Name<'_>) -> bool {
-    is_closure_call(name)
-        || method(name).starts_with("poll")
-        || is_formatting(name)
-        || name.short.contains(" as core::error::Error>")
+    is_closure_call(name) || method(name).starts_with("poll") || describes_error(name)
+}
+
+/// Whether it is one of the methods that a `dyn Error` has.
+pub fn describes_error(name: Name<'_>) -> bool {
+    is_formatting(name) || name.short.contains(" as core::error::Error>")
 }

@@ -34,6 +34,10 @@ impl<'a> Subject<'a> {
         self.name.last() == method && self.name.self_type() == Some(ty)
     }
 
+    pub fn body(self) -> Body {
+        Body::parse(&self.program.module(self.id).read(self.program.function(self.id).body.clone()))
+    }
+
     /// The first line of its IR, with its parameters.
     pub fn header(self) -> String {
         let text = self.program.module(self.id).read(self.program.function(self.id).body.clone());
@@ -61,11 +65,31 @@ impl<'a> Subject<'a> {
     ///
     /// If it is not, since to go on without it would hide the user's code.
     pub fn needs(self, target: impl Fn(Self) -> bool) -> Result<Self> {
-        self.nearest(target, |_| true).with_context(|| {
-            format!(
-                "can't follow `{}` in this version of {}",
-                self.name.short, self.name.defining_crate
-            )
-        })
+        self.nearest(target, |_| true).with_context(|| self.misfit())
+    }
+
+    /// The error for a function that is not as its model expects.
+    pub fn misfit(self) -> String {
+        format!(
+            "can't follow `{}` in this version of {}: update `context-check`, or use a version that \
+             its manual lists",
+            self.name.short, self.name.defining_crate
+        )
+    }
+
+    /// A canary for a model that is found by a private name, and would be lost unnoticed if that
+    /// changed. `public` is a name that can't change, as `Type::method` or `function`. If this is
+    /// that function, it must be or lead to one that `private` picks.
+    ///
+    /// # Errors
+    ///
+    /// If it does not.
+    pub fn expect(self, public: &str, private: impl Fn(Self) -> bool) -> Result<()> {
+        let (ty, method) = public.rsplit_once("::").map_or((None, public), |(a, b)| (Some(a), b));
+        let own_type = self.name.self_type().and_then(|path| path.rsplit("::").next());
+        if own_type == ty && self.name.last() == method && !private(self) {
+            self.needs(private)?;
+        }
+        Ok(())
     }
 }

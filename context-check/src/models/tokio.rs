@@ -10,8 +10,8 @@ pub(super) fn model(function: Subject<'_>) -> Result<Option<Model>> {
         return Ok(None);
     }
     // Each way to spawn comes by here. If the name changed, tasks would go unseen.
-    if function.name.short == "tokio::task::spawn::spawn" {
-        function.needs(makes_task)?;
+    if function.name.short.starts_with("tokio::task::") {
+        function.expect("spawn", makes_task)?;
     }
     if !makes_task(function) {
         return Ok(None);

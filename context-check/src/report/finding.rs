@@ -84,7 +84,7 @@ impl Finding {
         };
         let path = frames(program, &fault.path);
         let late_entry = fault.path.iter().find(|step| step.installs).filter(|_| {
-            matches!(fault.cause, Cause::NoEntry | Cause::MissingLayer | Cause::Worker(_))
+            matches!(fault.cause, Cause::NoEntry | Cause::MissingLayer(_) | Cause::Worker(_))
         });
         let late_entry =
             late_entry.map(|step| names::of_function(program.name(step.function).short));
@@ -119,14 +119,14 @@ pub fn findings(program: &Program<'_>, faults: Vec<Fault>) -> Vec<Finding> {
     // optional layer leaves all in doubt.
     let mut by_type = BTreeMap::new();
     for finding in each {
-        let is_shared = matches!(finding.cause, Cause::MissingLayer | Cause::Sometimes);
+        let is_shared = matches!(finding.cause, Cause::MissingLayer(_) | Cause::Sometimes);
         let at = finding.at.clone();
         let key = (finding.cause, finding.types.clone(), (!is_shared).then(|| finding.place()));
         let first: &mut Finding = by_type.entry(key).or_insert(finding);
         first.others.extend((first.at.file != at.file || first.at.line != at.line).then_some(at));
     }
     let lacks_layer = |types: &BTreeSet<String>| {
-        by_type.contains_key(&(Cause::MissingLayer, types.clone(), None))
+        by_type.keys().any(|(cause, it, _)| matches!(cause, Cause::MissingLayer(_)) && it == types)
     };
     let remaining =
         by_type.values().filter(|it| it.cause != Cause::StreamedBody || !lacks_layer(&it.types));

@@ -2,7 +2,7 @@
 
 use super::finding::{Finding, Read};
 use super::source::Sources;
-use crate::findings::Cause;
+use crate::findings::{Cause, Server};
 use crate::ir::{Location, names};
 
 /// How many of the other routes are named.
@@ -90,7 +90,9 @@ pub fn listed(mut items: Vec<String>) -> String {
 fn related_label(cause: Cause, types: &str) -> String {
     match cause {
         Cause::LayerOrder => format!("this installs {types}, but runs later"),
-        Cause::OutsideEntry => format!("this entry installs {types} only for the handler's body"),
+        Cause::OutsideEntry(_) => {
+            format!("this entry installs {types} only for the handler's body")
+        }
         Cause::Leak(..) => format!("each request gets its own {types} here"),
         _ => format!("the work is made under this {types}, and returned"),
     }
@@ -152,7 +154,13 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
                 "give it an entry of its own, `#[entry_context({inits})]`,\nor send it work that has its sender's context: an `Envelope`, or `.in_current_context()`"
             ),
         ),
-        Cause::MissingLayer => (
+        Cause::MissingLayer(Server::Actix) => (
+            &format!("no middleware around this installs {types}"),
+            &format!(
+                "put `#[entry_context({inits})]` on the handler, or on a `from_fn` middleware\nthe last `.wrap` runs first, so it must come after each middleware that reads the value"
+            ),
+        ),
+        Cause::MissingLayer(Server::Tower) => (
             &format!("no layer around this installs {types}"),
             &format!(
                 "add {layer} after the routes, since a layer covers only those before it,\nor put `#[entry_context({inits})]` on the handler\na server's tasks don't inherit from `main`, unless its entry is `global`"
@@ -168,12 +176,13 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
             ),
             "install it with a `ContextLayer` or beneath one, or add `ContextLayer::inherit()`",
         ),
-        Cause::OutsideEntry => (
+        Cause::OutsideEntry(server) => (
             &format!(
                 "this route reads {types} outside its handler, in an extractor or in its response"
             ),
             &format!(
-                "install it with {layer} around the route, which covers those too,\nor do that work in the handler's body"
+                "install it with {} around the route, which covers those too,\nor do that work in the handler's body",
+                if server == Server::Actix { "a `from_fn` middleware" } else { layer }
             ),
         ),
         Cause::UnknownServer => (

@@ -56,6 +56,12 @@ fn the_target_may_come_from_the_command_lines_configuration() {
 }
 
 #[test]
+fn a_program_may_have_a_main_of_its_own() {
+    let main = "#![no_main]\n#[unsafe(no_mangle)] extern \"C\" fn main() -> i32 { leaf(); 0 }";
+    with_main("unmangled", main).check(&["--bins"]).assert(1, "--> src/main.rs:2:");
+}
+
+#[test]
 fn a_folder_may_be_named_like_cargos_downloads() {
     let project = with_main("registry", "fn main() { leaf() }");
     project.check(&["--bins"]).assert(1, "--> src/main.rs:1:13");

@@ -9,3 +9,4 @@ mod programs;
 mod script;
 mod support;
 mod targets;
+mod versions;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::support::{Run, cargo, is_error, types_in, workspace};
+use crate::support::{Run, cargo, is_error, target_folder, types_in, workspace};
 
 const PROGRAMS: &str = "context-check/tests/programs";
 
@@ -28,7 +28,9 @@ fn labels() -> BTreeSet<String> {
 #[test]
 fn it_reports_the_labelled_lines_and_nothing_in_the_examples() {
     let packages = ["context-check-programs", "context-examples", "context-service-examples"];
-    let mut command = cargo(workspace(), "workspace");
+    let mut command = cargo(workspace());
+    // The examples' own build scripts have built many of the dependencies there.
+    command.env("CARGO_TARGET_DIR", target_folder());
     command.args(["context", "check", "--message-format=json", "--examples", "--test=programs"]);
     command.arg("--test=leaks");
     let run = Run::of(command.args(packages.map(|name| format!("--package={name}"))));
@@ -68,6 +70,10 @@ fn assert_causes(rendered: &str) {
         ("and nor has the code that starts it", "give it an entry of its own"),
         ("no layer around this installs `A`", "add a `ContextLayer` after the routes"),
         ("before the layer that installs it has run", "swap these two"),
+        ("from_fn(log::<A>)), &[\"/\"]", "swap these two"),
+        ("outside its handler, in an extractor or in its response", "around the route"),
+        ("no middleware around this installs `A`", "`.wrap`"),
+        ("missing context `Owned<", "own: "),
         ("while the server sends the body", "put `.in_current_context()` on the stream"),
         ("`isolate` hides `Tenant`", "add `#[with_context(Tenant)]`"),
         ("this snapshot has no `Tenant`", "add it with `Snapshot::with`"),

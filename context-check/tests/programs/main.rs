@@ -2,6 +2,7 @@
 //! types. It must report nothing else. Running the tests shows that the labels are true: those
 //! with an error panic, and the others don't.
 
+mod actix;
 mod calls;
 mod carried;
 mod defaults;

@@ -8,14 +8,14 @@ use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::handler::Handler;
 use axum::middleware::{Next, from_fn};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use context_check_programs::read;
 use context_runtime::{entry_context, with_context};
 use context_tower::{ContextLayer, Ctx};
 use futures_util::{StreamExt, stream};
 
-use crate::serving::{Value, layer, page, serve, types};
+use crate::serving::{Value, layer, log, page, serve, types};
 
 #[tokio::test]
 async fn nested_and_merged_routers_and_fallbacks_are_covered() {
@@ -31,6 +31,35 @@ async fn nested_and_merged_routers_and_fallbacks_are_covered() {
         .fallback(page::<A>)
         .layer(layer::<A>());
     serve(app, &["/admin/users", "/", "/own", "/handler", "/service", "/other"]).await;
+}
+
+#[tokio::test]
+#[should_panic = "no answer for /"]
+async fn an_entry_does_not_cover_its_handlers_response() {
+    types!(A);
+    struct Page;
+    impl IntoResponse for Page {
+        fn into_response(self) -> Response {
+            read::<A>().to_string().into_response()
+        }
+    }
+    #[entry_context(init = A)]
+    async fn show() -> Page {
+        Page
+    }
+    serve(Router::new().route("/", get(show)), &["/"]).await; // error: A
+}
+
+#[tokio::test]
+#[should_panic = "no answer for /"]
+async fn two_functions_are_middleware_in_the_wrong_order() {
+    types!(A);
+    #[entry_context(init = A)]
+    async fn install(request: Request, next: Next) -> Response {
+        next.run(request).await
+    }
+    let app = Router::new().route("/", get(page::<A>)).layer(from_fn(install));
+    serve(app.layer(from_fn(log::<A>)), &["/"]).await; // error: A
 }
 
 #[tokio::test]

@@ -44,7 +44,7 @@ impl Leaks<'_> {
         earlier.find(opens).unwrap_or(install.step)
     }
 
-    /// Our function that is given a `ty` at this line, and its first argument.
+    /// Our function that is given a `ty` at this line, and the argument that it is in.
     fn installing_call(&self, site: Site, ty: Type) -> Option<(FunctionId, Operand)> {
         let (program, body) = (self.searched.graph.program, self.body(site.function));
         let mut here = body.instructions().filter(|(_, it)| it.location == site.location);
@@ -59,9 +59,10 @@ impl Leaks<'_> {
             let installs = runtime::is_ours(name.defining_crate)
                 && ["install", "scope", "with", "new"].iter().any(|it| name.last().contains(it))
                 && program.full_name(callee).contains(ty.as_str());
-            // A snapshot's method has the snapshot first.
-            let value = if name.last() == "with" { arguments.last() } else { arguments.first() };
-            installs.then(|| (callee, value.copied().unwrap_or(Operand::Plain)))
+            installs.then(|| {
+                let value = arguments.get(models::position_of_value(program, callee));
+                (callee, value.copied().unwrap_or(Operand::Plain))
+            })
         })
     }
 

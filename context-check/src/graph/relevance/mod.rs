@@ -109,11 +109,7 @@ fn listed<'a, K: Eq + std::hash::Hash>(
 }
 
 impl<'a> Graph<'a> {
-    pub fn build(
-        program: &'a Program<'a>,
-        roots: &[FunctionId],
-        hints: &dyn Hints,
-    ) -> Self {
+    pub fn build(program: &'a Program<'a>, roots: &[FunctionId], hints: &dyn Hints) -> Self {
         let mut graph = Self {
             program,
             live: Vec::new(),
@@ -169,7 +165,9 @@ impl<'a> Graph<'a> {
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         while let Some(id) = pending.pop() {
             match seen.insert(id) {
-                true if hints.acts_for_caller(id) && !hints.is_users(id) => pending.extend(self.callers(id)),
+                true if hints.acts_for_caller(id) && !hints.is_users(id) => {
+                    pending.extend(self.callers(id))
+                }
                 true => found.push(id),
                 false => {}
             }
@@ -179,7 +177,8 @@ impl<'a> Graph<'a> {
 
     /// These crates, and all that they depend on, as far as their calls show.
     pub fn crates_used_by(&self, crates: &'a [String]) -> FxHashSet<&'a str> {
-        let mut pending = Vec::from_iter(crates.iter().map(String::as_str).chain(["alloc", "core", "std"]));
+        let mut pending =
+            Vec::from_iter(crates.iter().map(String::as_str).chain(["alloc", "core", "std"]));
         let mut used = FxHashSet::default();
         while let Some(name) = pending.pop() {
             if used.insert(name) {

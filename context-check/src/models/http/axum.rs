@@ -13,6 +13,7 @@ use crate::models::{Model, Subject, argument, from, standard};
 const ROUTER: &str = "axum::routing::Router";
 const METHOD_ROUTER: &str = "axum::routing::method_routing::MethodRouter";
 const ROUTE: &str = "axum::routing::route::Route";
+const ROUTE_FUTURE: &str = "axum::routing::route::RouteFuture";
 
 pub fn model(function: Subject<'_>) -> Result<Option<Model>> {
     let name = function.name;
@@ -23,9 +24,12 @@ pub fn model(function: Subject<'_>) -> Result<Option<Model>> {
     if name.defining_crate != "axum" || name.short.contains("::{") {
         return Ok(None);
     }
+    function.expect("Router::new", |it| it.is_method(ROUTER, "new"))?;
+    function.expect("MethodRouter::new", |it| it.is_method(METHOD_ROUTER, "new"))?;
+    function.expect("Router::call", |it| it.name.self_type() == Some(ROUTE_FUTURE))?;
     let is_in_trait = name.short.contains(" as ");
     Ok(Some(match (name.self_type().unwrap_or_default(), name.last()) {
-        ("axum::routing::route::RouteFuture", "poll") => routes::dispatching(),
+        (ROUTE_FUTURE, "poll") => routes::dispatching(),
         (ROUTER, "new" | "default") => on_routes(|frame, _, _| built_in(frame, DefaultFallback)),
         (METHOD_ROUTER, "new" | "default") => {
             on_routes(|frame, _, _| built_in(frame, OtherMethods))
@@ -124,7 +128,7 @@ fn adding(function: Subject<'_>) -> Result<Option<Model>> {
         "fallback" | "any" => OtherMethods,
         _ => Matched,
     };
-    let cant_follow = || format!("can't follow `{}` in this version of axum", function.name.short);
+    let cant_follow = || function.misfit();
     let is_service = method.ends_with("_service");
     let (maker, words) = if is_service {
         let boxes_it =

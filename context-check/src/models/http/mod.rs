@@ -12,9 +12,9 @@ pub mod tower;
 use anyhow::Result;
 
 use super::{Model, Subject, standard};
-use crate::domain::{Atom, Context, Record, Tag, Value};
+use crate::domain::{Atom, Context, Record, Tag, Token, Value};
 use crate::engine::{Action, Frame, Loss};
-use crate::graph::Weight;
+use crate::graph::{FunctionId, Weight};
 use crate::ir::CLOSURE;
 
 const CALL: &[&str] = &["call", CLOSURE];
@@ -46,16 +46,30 @@ pub fn is_unknown_server(name: &str) -> bool {
     servers.contains(&name)
 }
 
+/// Which of `methods` a token has, if it is a box that a framework has made.
+fn method_of(frame: &Frame<'_, '_>, token: Token, methods: &[&str]) -> Option<FunctionId> {
+    let Tag::Code { code, maker, .. } = *token.tag else { return None };
+    let program = frame.graph().program;
+    let is_wanted = |function: &_| methods.contains(&standard::method(program.name(*function)));
+    code.methods().find(is_wanted).filter(|_| boxes_services(&maker))
+}
+
+/// Calls that method. The first argument is a place for the receiver.
+fn call_boxed(
+    frame: &mut Frame<'_, '_>,
+    token: Token,
+    methods: &[&str],
+    arguments: &[Value],
+) -> Option<Record> {
+    let method = method_of(frame, token, methods)?;
+    frame.note(Action::Use { token, is_followed: true });
+    Some(frame.call_method(token, method, arguments))
+}
+
 /// Calls one of `methods` on each boxed service, future or body in `value`.
 fn drive(frame: &mut Frame<'_, '_>, value: Record, methods: &[&str]) -> Record {
-    let program = frame.graph().program;
-    let each = frame.flattened(value.all()).tokens().filter_map(|token| {
-        let Tag::Code { code, maker, .. } = *token.tag else { return None };
-        let is_wanted = |function: &_| methods.contains(&standard::method(program.name(*function)));
-        let method = code.methods().find(is_wanted).filter(|_| boxes_services(&maker))?;
-        frame.note(Action::Use { token, is_followed: true });
-        Some(frame.call_method(token, method, &[Value::NONE; 3]))
-    });
+    let boxes = frame.flattened(value.all()).tokens();
+    let each = boxes.filter_map(|token| call_boxed(frame, token, methods, &[Value::NONE; 3]));
     each.reduce(Record::join).unwrap_or_default()
 }
 

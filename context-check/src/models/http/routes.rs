@@ -47,6 +47,20 @@ pub fn handler(frame: &mut Frame<'_, '_>, recipe: Recipe, arguments: &[Value]) -
     make(frame, recipe, None, arguments)
 }
 
+/// A token that only holds `children`, for a framework whose routes are not tokens themselves.
+pub fn table(frame: &mut Frame<'_, '_>, children: Value) -> Value {
+    let route = Route {
+        maker: None,
+        arguments: 0,
+        class: RouteClass::Matched,
+        is_middleware: false,
+        awaits_state: false,
+        inner_words: 0,
+        added_at: frame.origin(),
+    };
+    frame.make(Tag::Route(route), Record::of_words(&[children]))
+}
+
 /// Puts a middleware around the routes of each class that it `covers`.
 pub fn wrapped(
     frame: &mut Frame<'_, '_>,

@@ -16,6 +16,7 @@ pub fn model(function: Subject<'_>) -> Result<Option<Model>> {
     if function.name.defining_crate != "tower" {
         return Ok(None);
     }
+    function.expect("Buffer::new", |it| it.is_method(BUFFER, "new"))?;
     Ok(Some(if function.is_method(BUFFER, "new") {
         let worker = function.needs(|it| it.is_method(WORKER, "poll"))?;
         let call =

@@ -248,7 +248,7 @@ impl Watcher {
 }
 
 /// The names of a function's parameters, without the one for its result.
-fn parameters(header: &str) -> impl Iterator<Item = &str> {
+pub fn parameters(header: &str) -> impl Iterator<Item = &str> {
     let names = header.split('%').skip(1 + usize::from(header.contains("sret(")));
     names.map(|rest| rest.split([',', ')']).next().unwrap_or_default())
 }
