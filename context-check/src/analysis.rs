@@ -35,8 +35,7 @@ pub fn search<R>(
     conclude: impl FnOnce(Searched<'_>) -> R,
 ) -> Result<R> {
     let roots = program.roots().unwrap_or_default();
-    let is_users = |name: crate::graph::Name<'_>| source.is_users(name);
-    let models = Models::new(program, &is_users);
+    let models = Models::new(program, source);
     let graph = Graph::build(program, &roots, &models);
     models.confirm(&graph)?;
     let trace = engine::search(&graph, &models, &roots);
@@ -48,11 +47,11 @@ fn leaks(first: Searched<'_>) -> Vec<Finding> {
     let Some(flows) = first.suspected_flows() else { return Vec::new() };
     let (program, roots) = (first.graph.program, first.graph.program.roots().unwrap_or_default());
     let followed = Vec::from_iter(flows.types.iter().map(|ty| ty.to_string()));
-    let is_users = |name: crate::graph::Name<'_>| first.source.is_users(name);
-    let models = Models::new(program, &is_users).following(flows);
-    let trace = first.trace.gave_up.is_none().then(|| engine::search(first.graph, &models, &roots));
+    first.models.follow(flows);
+    let trace =
+        first.trace.gave_up.is_none().then(|| engine::search(first.graph, first.models, &roots));
     if let Some(trace) = trace.filter(|trace| trace.gave_up.is_none()) {
-        return findings(program, Searched { models: &models, trace: &trace, ..first }.leaks());
+        return findings(program, Searched { trace: &trace, ..first }.leaks());
     }
     // A search that has given up has lost the keys too, and would report caches that are right.
     let at = roots.first().and_then(|root| program.location(*root)).unwrap_or_default();
@@ -65,7 +64,9 @@ impl<'a> Analysis<'a> {
     pub fn of(builds: &'a [Built], root: &Path) -> Result<Self> {
         let users_crates =
             builds.iter().flat_map(|built| built.users_crates.iter().cloned()).collect();
-        let users_code = UsersCode::new(&users_crates, root);
+        let dependencies =
+            builds.iter().flat_map(|built| built.dependencies.iter().cloned()).collect();
+        let users_code = UsersCode::new(&users_crates, &dependencies, root);
         let mut analysis = Self::default();
         for built in builds.iter().filter(|built| !built.programs.is_empty()) {
             analysis.add_build(built, &users_code)?;

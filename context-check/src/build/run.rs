@@ -50,6 +50,7 @@ pub struct Built {
     pub programs: Vec<(Artifact, Store)>,
     /// The crates that are built from a folder, other than ours. Faults are reported in these.
     pub users_crates: FxHashSet<String>,
+    pub dependencies: FxHashSet<String>,
 }
 
 impl Project {
@@ -108,6 +109,8 @@ impl Project {
 
             if artifact.package_id.repr.starts_with("path+") && !runtime::is_ours(&name) {
                 built.users_crates.insert(name);
+            } else {
+                built.dependencies.insert(name);
             }
             let is_executable =
                 artifact.target.crate_types.iter().any(|it| it.to_string() == "bin");

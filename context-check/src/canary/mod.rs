@@ -13,7 +13,7 @@ use crate::files;
 use crate::findings::Source;
 use crate::graph::{Libraries, Name, Program};
 use crate::ir::{Location, Store};
-use crate::models::runtime;
+use crate::models::{Users, runtime};
 use crate::report::findings;
 
 const PROGRAM: &str = include_str!("program.rs");
@@ -22,11 +22,17 @@ const FAULT: &str = "// fault";
 #[derive(Debug)]
 struct OnlyTests;
 
-impl Source for OnlyTests {
+impl Users for OnlyTests {
     fn is_users(&self, function: Name<'_>) -> bool {
         function.short.starts_with("context_runtime::tests::")
     }
 
+    fn is_ambiguous(&self, _: &str) -> bool {
+        false
+    }
+}
+
+impl Source for OnlyTests {
     fn accepts(&self, _: &Location, _: &str) -> bool {
         false
     }

@@ -58,7 +58,9 @@ struct Usage {
     made: Vec<(Token, VisitId, Option<u32>)>,
     used: FxHashSet<Interned<Tag>>,
     followed: FxHashSet<Token>,
+    /// The code that was called at all, and that of which a token got to a call.
     called: FxHashSet<Interned<Pointee>>,
+    arrived: FxHashSet<Interned<Pointee>>,
 }
 
 impl Frame<'_, '_> {
@@ -96,6 +98,7 @@ impl Engine<'_> {
                     Action::Use { token, is_followed } => {
                         usage.used.insert(token.identity());
                         usage.called.extend(token.code());
+                        usage.arrived.extend(token.code().filter(|_| is_followed));
                         usage.followed.extend(is_followed.then_some(token));
                     }
                     _ => {}
@@ -124,7 +127,10 @@ impl Engine<'_> {
         let mut lists: FxHashMap<Fallback, Vec<Value>> = FxHashMap::default();
         for (token, ..) in &usage.made {
             for kind in self.offered_as(*token, usage) {
-                lists.entry(kind).or_default().push((*token).into());
+                // What an error wraps is offered too, so it needs none of its own.
+                let inner =
+                    if let Fallback::Doubtful(_) = kind { Record::EMPTY } else { token.inner };
+                lists.entry(kind).or_default().push(Token { inner, ..*token }.into());
             }
         }
         let is_first = !std::mem::replace(&mut self.facts.has_fallbacks, true);
@@ -166,13 +172,19 @@ impl Engine<'_> {
                     return methods.map(signature).map(Fallback::Uncalled).collect();
                 }
                 let is_followed = usage.followed.contains(&token);
-                let each = methods.filter_map(|method @ (_, function)| match is_followed {
-                    // A future is polled in one place, so one that got there is not meant elsewhere.
-                    true if self.models.call_type(&code, function) == CallType::Polled => None,
-                    true if self.models.describes_error(function) => {
-                        Some(Fallback::Doubtful(signature(method)))
+                let each = methods.filter_map(|method @ (_, function)| {
+                    // A library that erases a type by hand, as anyhow does, has a table of pointers.
+                    let is_error = self.models.describes_error(function)
+                        || matches!(*code, Pointee::Function(_))
+                            && !self.models.is_users_crate(&maker);
+                    match self.models.call_type(&code, function) {
+                        // A future is polled in one place, so one that got there is not meant elsewhere.
+                        CallType::Polled if is_followed => None,
+                        _ if is_error && usage.arrived.contains(&code) => {
+                            Some(Fallback::Doubtful(signature(method)))
+                        }
+                        _ => Some(Fallback::Callee(signature(method))),
                     }
-                    _ => Some(Fallback::Callee(signature(method))),
                 });
                 each.collect()
             }

@@ -68,6 +68,10 @@ impl Frame<'_, '_> {
             true => data,
             false => self.flattened(data).only(Atom::is_flow),
         };
+        let data = match pointee.methods().all(|it| models.describes_error(it)) && !is_idle {
+            true => self.causes_in(data),
+            false => data,
+        };
         let (code, maker) = match is_idle {
             true => (self.engine.idle_like(pointee), ""),
             false => (pointee.into(), maker),
@@ -75,6 +79,18 @@ impl Frame<'_, '_> {
         let origin = models.remembers_origin(maker).then(|| self.origin());
         let tag = Tag::Code { code, maker: maker.to_owned().into(), origin, is_idle };
         self.make(tag, Record::of_words(&[data]))
+    }
+
+    /// All that is kept inside an error: the errors that it may wrap, with nothing inside those.
+    /// Errors are made of whatever is at hand, and wrap each other in every order.
+    fn causes_in(&self, data: Value) -> Value {
+        let models = self.engine.models;
+        self.flattened(data).unnested().only(|atom| match atom {
+            Atom::Token(token) => {
+                token.code().is_some_and(|code| code.methods().any(|it| models.describes_error(it)))
+            }
+            other => other.is_flow(),
+        })
     }
 
     pub(super) fn call_indirect(
@@ -113,10 +129,13 @@ impl Frame<'_, '_> {
                         && self.engine.models.may_mean(self.visit(), token, function)
                     {
                         self.note(Action::Use { token, is_followed: false });
-                        results.push(match kind {
-                            Fallback::Doubtful(_) => self.call_in_doubt(token, function, arguments),
-                            _ => self.call_method(token, function, arguments),
-                        });
+                        match kind {
+                            // What it returns would be taken as having got here.
+                            Fallback::Doubtful(_) => {
+                                _ = self.call_in_doubt(token, function, arguments)
+                            }
+                            _ => results.push(self.call_method(token, function, arguments)),
+                        }
                     }
                 }
             }

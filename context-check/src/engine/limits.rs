@@ -25,7 +25,7 @@ const MOST_INPUTS: usize = 256;
 /// How many variants of its tokens a word may hold, before they are unnested.
 const MOST_VARIANTS: usize = 24;
 /// How many visits may be run, and how many more for each function that can run.
-const MOST_RUNS: (usize, usize) = (200_000, 20);
+const MOST_RUNS: (usize, usize) = (200_000, 4);
 /// How many may be run one after the other in library code that leads to no read.
 const LONGEST_DETOUR: usize = 200;
 const ATOMS_IN_A_RUN: u64 = 1000;

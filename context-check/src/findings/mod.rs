@@ -17,12 +17,10 @@ use crate::domain::Site;
 use crate::engine::{Step, Trace, VisitId};
 use crate::graph::{FunctionId, Graph, Hints, Name};
 use crate::ir::Location;
-use crate::models::Models;
+use crate::models::{Models, Users};
 
 /// What the search is told about the user's source.
-pub trait Source {
-    fn is_users(&self, function: Name<'_>) -> bool;
-
+pub trait Source: Users {
     /// Whether a comment at this line accepts a finding about the type.
     fn accepts(&self, location: &Location, ty: &str) -> bool;
 }

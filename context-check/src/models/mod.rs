@@ -24,7 +24,7 @@ use self::subject::Subject;
 use crate::domain::{Record, Tag, Token, Value};
 use crate::engine::{self, Container, Frame, Visit};
 use crate::graph::{CallType, FunctionId, Graph, Hints, Name, Pointee, Program, Shape, Weight};
-use crate::ir::names;
+use crate::ir::{is_in_dependency, names};
 
 type Library = fn(Subject<'_>) -> Result<Option<Model>>;
 
@@ -108,12 +108,20 @@ pub fn position_of_value(program: &Program<'_>, function: FunctionId) -> usize {
     storage::parameters(&header).position(|name| name.starts_with("value")).unwrap_or(0)
 }
 
+/// Which crates are the user's own.
+pub trait Users {
+    fn is_users(&self, function: Name<'_>) -> bool;
+
+    /// Whether a dependency has the name of one of the user's crates, as an example's may.
+    fn is_ambiguous(&self, krate: &str) -> bool;
+}
+
 /// The models for one program.
 pub struct Models<'a> {
     program: &'a Program<'a>,
-    is_users: &'a dyn Fn(Name<'_>) -> bool,
+    users: &'a dyn Users,
     known: Vec<OnceCell<Known>>,
-    flows: Option<engine::Flows>,
+    flows: OnceCell<engine::Flows>,
 }
 
 /// What has been worked out about one function.
@@ -132,23 +140,26 @@ impl Known {
 }
 
 impl<'a> Models<'a> {
-    pub fn new(program: &'a Program<'a>, is_users: &'a dyn Fn(Name<'_>) -> bool) -> Self {
+    pub fn new(program: &'a Program<'a>, users: &'a dyn Users) -> Self {
         let known = std::iter::repeat_with(OnceCell::new).take(program.function_count()).collect();
-        Self { program, is_users, known, flows: None }
+        Self { program, users, known, flows: OnceCell::new() }
     }
 
-    /// The same models, for a search that follows data.
-    pub fn following(self, flows: engine::Flows) -> Self {
-        Self { flows: Some(flows), ..self }
+    /// From now on, a search with these models follows data.
+    pub fn follow(&self, flows: engine::Flows) {
+        self.flows.get_or_init(|| flows);
     }
 
     fn known(&self, function: FunctionId) -> &Known {
         self.known[function.0 as usize].get_or_init(|| {
             let subject = Subject::new(self.program, function);
             let model = LIBRARIES.iter().find_map(|library| library(subject).transpose());
+            let is_written_here =
+                || self.program.location(function).is_some_and(|it| !is_in_dependency(&it.file));
             Known {
                 model: model.transpose().map(|model| model.map(Box::new)),
-                is_users: (self.is_users)(subject.name),
+                is_users: self.users.is_users(subject.name)
+                    && (!self.users.is_ambiguous(subject.name.defining_crate) || is_written_here()),
                 container: OnceCell::new(),
                 watcher: OnceCell::new(),
             }
@@ -231,7 +242,7 @@ impl engine::Models for Models<'_> {
     }
 
     fn flows(&self) -> Option<&engine::Flows> {
-        self.flows.as_ref()
+        self.flows.get()
     }
 
     fn container(&self, function: FunctionId) -> Option<Container> {
@@ -239,7 +250,7 @@ impl engine::Models for Models<'_> {
     }
 
     fn is_users_crate(&self, name: &str) -> bool {
-        (self.is_users)(Name { short: name, defining_crate: name })
+        self.users.is_users(Name { short: name, defining_crate: name })
     }
 
     fn is_followed_by_value(&self, maker: &str) -> bool {

@@ -12,6 +12,7 @@ use super::source::{File, Sources};
 use crate::findings::{Cause, Source};
 use crate::graph::Name;
 use crate::ir::{Location, names};
+use crate::models::Users;
 
 const ALLOW: &str = "// context-check: allow(";
 
@@ -52,14 +53,19 @@ fn with_preamble(file: &File, line: usize) -> RangeInclusive<usize> {
 #[derive(Debug)]
 pub struct UsersCode<'a> {
     crates: &'a FxHashSet<String>,
+    dependencies: &'a FxHashSet<String>,
     sources: Sources,
     /// The lines with a comment in the code that was searched, and the types that each has accepted.
     comments: RefCell<BTreeMap<(PathBuf, usize), BTreeSet<String>>>,
 }
 
 impl<'a> UsersCode<'a> {
-    pub fn new(crates: &'a FxHashSet<String>, root: &Path) -> Self {
-        Self { crates, sources: Sources::new(root), comments: RefCell::default() }
+    pub fn new(
+        crates: &'a FxHashSet<String>,
+        dependencies: &'a FxHashSet<String>,
+        root: &Path,
+    ) -> Self {
+        Self { crates, dependencies, sources: Sources::new(root), comments: RefCell::default() }
     }
 
     /// Notes the comments in a function that starts at `start`, and has calls at `calls`. Others may
@@ -93,7 +99,7 @@ impl<'a> UsersCode<'a> {
     }
 }
 
-impl Source for UsersCode<'_> {
+impl Users for UsersCode<'_> {
     fn is_users(&self, function: Name<'_>) -> bool {
         // A trait's provided method has no crate in its symbol, and a shim has no source.
         let of_trait =
@@ -109,6 +115,12 @@ impl Source for UsersCode<'_> {
                 && !function.short.contains("{shim"))
     }
 
+    fn is_ambiguous(&self, krate: &str) -> bool {
+        self.dependencies.contains(krate)
+    }
+}
+
+impl Source for UsersCode<'_> {
     fn accepts(&self, location: &Location, ty: &str) -> bool {
         let (file, short) = (self.sources.file(&location.file), names::without_modules(ty));
         let mut comments =
