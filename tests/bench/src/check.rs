@@ -185,8 +185,21 @@ impl Service {
         cost_of(cargo(&self.folder, &["build"]).env("CONTEXT_CHECK", switch))
     }
 
-    fn check_and_build(&self) -> [Cost; 2] {
-        [self.command(&["check", "--bins", "--deny-undecided"]), self.build("off")]
+    /// The command, `cargo check`, and `cargo build`. The first can't do less than the second.
+    fn check_and_build(&self) -> [Cost; 3] {
+        let mut types = cargo(&self.folder, &["check", "--target-dir=target/types"]);
+        [
+            self.command(&["check", "--bins", "--deny-undecided"]),
+            cost_of(&mut types),
+            self.build("off"),
+        ]
+    }
+}
+
+fn rows(when: &str, runs: &[[Cost; 3]]) {
+    for (index, name) in ["The command", "`cargo check`"].into_iter().enumerate() {
+        let pairs = Vec::from_iter(runs.iter().map(|run| [run[index], run[2]]));
+        row(&format!("{name} {when} (`cargo build`)"), &pairs);
     }
 }
 
@@ -208,10 +221,10 @@ fn install() -> PathBuf {
 pub fn report() {
     println!("| Case | Seconds | Ratio | CPU seconds | Ratio |\n|{}", "---|".repeat(5));
     let mut service = Service::new(install());
-    row("The command from nothing (`cargo build`)", &[service.check_and_build()]);
+    rows("from nothing", &[service.check_and_build()]);
     let disk = megabytes(&service.folder.join("target/context"));
     let edits = Vec::from_iter((0..EDITS).map(|_| service.edit().check_and_build()));
-    row("The command after an edit (`cargo build`)", &edits);
+    rows("after an edit", &edits);
 
     service.command(&["init"]);
     service.build("on");
