@@ -39,6 +39,9 @@ pub(super) fn explain(
         Some(Doubt::OtherKey) => {
             format!("the key has another of the request's values; if that implies {types}")
         }
+        Some(Doubt::FilledElsewhere) => {
+            "a request that finds this entry skips its own work; if it can only ask for its own entries".to_owned()
+        }
         Some(Doubt::OwnWorker) => {
             "if the task is meant to act for the request that started it".to_owned()
         }
@@ -57,4 +60,4 @@ pub(super) fn for_loader(types: &str) -> String {
 }
 
 pub(super) const FOR_OWNED: &str = "an `Owned` value ends with its request, so do this work in the request, or await the handle of `context_runtime::spawn`\n\
-     work that goes on afterwards needs a value of its own, from `own = ...` or `Transactions::run`";
+     work that goes on afterwards needs a value of its own, from `Transactions::run`, or from `own = ...` if nothing is to be committed";

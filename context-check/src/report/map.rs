@@ -114,7 +114,7 @@ impl Map {
         }));
         let unread = self.unread.iter().map(|(ty, at)| {
             format!(
-                "Nothing reads the `{}` that is installed at {at}.\n",
+                "Nothing reads the `{}` that is installed at {at}, unless a log field or a header does.\n",
                 names::without_modules(ty)
             )
         });

@@ -104,16 +104,16 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
         "if it is always there, say why: `// context-check: allow({}): reason`",
         short.join(", ")
     );
-    let option = |ty: &String| match ty.strip_prefix("Owned<").and_then(|it| it.strip_suffix('>')) {
-        Some(owned) => format!("own: {owned} = ..."),
-        None => format!("init: {ty} = ..."),
+    let is_owned = short.iter().any(|ty| ty.starts_with("Owned<"));
+    let option = |ty: &String| match ty.starts_with("Owned<") {
+        true => "own = ...".to_owned(),
+        false => format!("init: {ty} = ..."),
     };
     let inits = short.iter().map(option).collect::<Vec<_>>().join(", ");
-    let layer = if short.iter().all(|ty| ty.starts_with("Owned<")) {
-        "an `OwnLayer`"
-    } else {
-        "a `ContextLayer`"
-    };
+    let mut layers = Vec::from_iter(short.iter().map(|ty| layer_for(ty).to_owned()));
+    layers.sort();
+    layers.dedup();
+    let layer = listed(layers);
     let (label, help): (&str, &str) = match cause {
         Cause::NoEntry => (
             &format!("nothing on the path from here installs {types}"),
@@ -131,14 +131,12 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
             &format!("this loader's batches run with no {types}"),
             &super::leaks::for_loader(types),
         ),
-        Cause::Spawn(what @ ("task" | "thread"))
-            if short.iter().any(|ty| ty.starts_with("Owned<")) =>
-        {
+        Cause::Spawn(what @ ("task" | "thread")) if is_owned => {
             (&format!("this {what} does not inherit {types}"), super::leaks::FOR_OWNED)
         }
         Cause::Spawn(what @ "task") => (
             &format!("this {what} does not inherit {types}"),
-            "use `context_runtime::spawn` or `spawn_blocking`, or `.in_current_context()` on the future\nif the task also works for other requests, send it each job in an `Envelope` instead",
+            "use `context_runtime::spawn` or `spawn_blocking`, or `.in_current_context()` from `ContextExt` on the future\nif the task also works for other requests, send it each job in an `Envelope` instead",
         ),
         Cause::Spawn("buffer") | Cause::Worker("buffer") => (
             &format!("`Buffer` calls the service beneath it on a task that has no {types}"),
@@ -163,7 +161,7 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
         Cause::MissingLayer(Server::Tower) => (
             &format!("no layer around this installs {types}"),
             &format!(
-                "add {layer} after the routes, since a layer covers only those before it,\nor put `#[entry_context({inits})]` on the handler\na server's tasks don't inherit from `main`, unless its entry is `global`"
+                "a layer covers only the routes before it, so move this route above the layers that it needs\nif there is no such layer, add {layer} after the routes,\nor put `#[entry_context({inits})]` on the handler\na server's tasks don't inherit from `main`, unless its entry is `global`"
             ),
         ),
         Cause::LayerOrder => (
@@ -182,7 +180,7 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
             ),
             &format!(
                 "install it with {} around the route, which covers those too,\nor do that work in the handler's body",
-                if server == Server::Actix { "a `from_fn` middleware" } else { layer }
+                if server == Server::Actix { "a `from_fn` middleware" } else { &layer }
             ),
         ),
         Cause::UnknownServer => (
@@ -195,9 +193,15 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
             &format!("work from another scope runs here, and reads this scope's {types}"),
             "bind it where it is made: `.in_current_context()` on a future, stream or iterator,\nor `in_current_context!` around a closure",
         ),
+        Cause::Envelope if is_owned => (
+            &format!(
+                "work that is sent on from here does not get {types}, which ends with its request"
+            ),
+            &format!("give the work a value of its own, with `#[entry_context({inits})]`"),
+        ),
         Cause::Envelope => (
             &format!("this envelope leaves {types} behind"),
-            "install a value where it is opened, or name the type in `only`\nan envelope never carries a `Deadline` or an `Owned` value",
+            "install a value where it is opened, or name the type in `only`\nan envelope never carries a `Deadline`",
         ),
         Cause::UnusedAllow => ("nothing is reported through this line", "remove it"),
         Cause::AllowWithoutReason => ("so it accepts nothing", &accept),
@@ -207,7 +211,10 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
         ),
         Cause::Isolate => (
             &format!("`isolate` hides {types}"),
-            &format!("keep it: add `#[with_context({})]` to this function", short.join(", ")),
+            &format!(
+                "keep it: add `#[with_context({})]` to this function\nif this is a worker for many requests, send it each job in an `Envelope` instead",
+                short.join(", ")
+            ),
         ),
         Cause::Detached => (
             "this runs with no context",
@@ -238,5 +245,21 @@ fn explain(cause: Cause, types: &str, short: &[String]) -> (String, String) {
             &accept,
         ),
     };
-    (label.to_owned(), help.to_owned())
+    let warns_of_own = is_owned && help.contains("own = ...");
+    (
+        label.to_owned(),
+        if warns_of_own { format!("{help}\n{OWN_NEVER_COMMITS}") } else { help.to_owned() },
+    )
+}
+
+const OWN_NEVER_COMMITS: &str = "`own` drops its value and never commits, so for a transaction use `Transactions`, as a layer or with `run`";
+
+/// The layer that installs a type, and does whatever else it stands for.
+fn layer_for(ty: &str) -> &'static str {
+    match ty {
+        "Deadline" => "a `DeadlineLayer`",
+        "RequestId" => "`ContextLayer::request_id()`",
+        _ if ty.starts_with("Owned<") => "`Transactions` or an `OwnLayer`",
+        _ => "a `ContextLayer`",
+    }
 }

@@ -28,7 +28,7 @@ mapped (tests)
   Entry       At              Type    Installed at    Read at
   test loads  src/main.rs:13  Tenant  src/main.rs:13  src/main.rs:3
 
-Nothing reads the `Unused` that is installed at src/main.rs:5.
+Nothing reads the `Unused` that is installed at src/main.rs:5, unless a log field or a header does.
 ";
 
 #[test]

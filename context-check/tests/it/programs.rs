@@ -73,7 +73,7 @@ fn assert_causes(rendered: &str) {
         ("from_fn(log::<A>)), &[\"/\"]", "swap these two"),
         ("outside its handler, in an extractor or in its response", "around the route"),
         ("no middleware around this installs `A`", "`.wrap`"),
-        ("missing context `Owned<", "own: "),
+        ("missing context `Owned<", "never commits"),
         ("while the server sends the body", "put `.in_current_context()` on the stream"),
         ("`isolate` hides `Tenant`", "add `#[with_context(Tenant)]`"),
         ("this snapshot has no `Tenant`", "add it with `Snapshot::with`"),

@@ -22,6 +22,27 @@ async fn an_entry_in_a_static_map() {
 }
 
 #[tokio::test]
+async fn a_cache_that_another_handler_fills() {
+    static NAMES: LazyLock<Map<u8, Box<str>>> = LazyLock::new(Map::default);
+    fn list() {
+        NAMES.lock().unwrap().insert(1, name().into()); // warning: Tenant
+    }
+    fn get() -> Box<str> {
+        let known = NAMES.lock().unwrap().get(&1).cloned();
+        if let Some(known) = known {
+            return known;
+        }
+        name().into()
+    }
+    let answers = answers!({
+        let answer = get();
+        list();
+        answer.into_string()
+    });
+    assert_eq!(answers, LEAKED);
+}
+
+#[tokio::test]
 async fn a_look_up_and_an_insert_in_helpers() {
     #[derive(Default)]
     struct Cache(RwLock<BTreeMap<String, Arc<String>>>);

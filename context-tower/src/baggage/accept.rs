@@ -129,7 +129,7 @@ impl AcceptLayer {
 #[allow(clippy::derivable_impls, reason = "it has a mark")]
 impl Default for AcceptLayer {
     fn default() -> Self {
-        mark!(makes_layer::<InTransit>);
+        mark!(makes_restoring_layer);
         Self { trusted: Keys::default() }
     }
 }

@@ -181,8 +181,9 @@ impl Display for BaggageError {
             Cause::NotInContext(ty) => write!(f, "can't write the baggage: missing context `{ty}`"),
             Cause::NothingToSend(ty) => write!(
                 f,
-                "can't send the request: missing context `{ty}`. Keep `PropagateLayer` outside any \
-                 `Buffer`, and use `send_optional` for a value that may be absent."
+                "can't send the request: missing context `{ty}`. Make the call beneath the layer \
+                 that installs it, in a task that inherits it, and with `PropagateLayer` outside any \
+                 `Buffer`. For a value that may be absent, use `send_optional`."
             ),
             Cause::NotInText(key) => write!(f, "the baggage has no `{key}`"),
             Cause::Malformed(key) => {

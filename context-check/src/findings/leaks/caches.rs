@@ -3,6 +3,8 @@
 //! A store also has a look-up and an insert. What makes a cache is that a hit takes the place of
 //! the work: the insert is skipped, and what was found is used as the new value would have been.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::{Doubt, Leak, Leaks, Suspect, is_mixed, with_contents};
@@ -45,13 +47,16 @@ impl Leaks<'_> {
                         .is_some_and(|visit| self.gives_new_value(visit, filling, ty))
             }
         };
-        if !is_cache
+        let is_read_as_cache =
+            !is_cache && filling.how == Fill::Insert && self.saves_work(filling, ty);
+        if !is_cache && !is_read_as_cache
             || (is_map(filling.storage.ty) || filling.how == Fill::Assign)
                 && self.is_checked(filling, ty)
         {
             return None;
         }
-        let doubt = self.key_doubt(filling, ty)?;
+        let doubt =
+            self.key_doubt(filling, ty)?.or(is_read_as_cache.then_some(Doubt::FilledElsewhere));
         let request =
             self.request_around(&[step], ty).filter(|it| self.outlives(step, filling, it, ty))?;
         let leak = match filling.how {
@@ -90,6 +95,26 @@ impl Leaks<'_> {
         let mut types = key.related().filter(|it| !runtime::is_owned(*it)).peekable();
         let doubt = types.peek().map(|_| Doubt::OtherKey);
         types.all(|it| it != ty).then_some(doubt)
+    }
+
+    /// Whether some code takes a hit in this storage in place of work that depends on `ty`.
+    fn saves_work(&self, filling: Filling, ty: Type) -> bool {
+        let found = Label::Found(filling.storage.ty);
+        let tests = self
+            .accesses
+            .iter()
+            .filter(|(_, it)| matches!(it, Access::Tests(it) if it.has_label(found)));
+        let visits = BTreeSet::from_iter(tests.map(|(step, _)| step.visit));
+        visits.into_iter().any(|visit| {
+            let result = with_contents(self.searched.trace.result_of(visit));
+            let is_saved = |step: Step| {
+                self.path_to_read(vec![step], ty, |_| true).is_some()
+                    && self.is_skipped(step, found)
+            };
+            result.has_label(found)
+                && result.contains(Atom::Derived(ty))
+                && self.steps_of(visit).into_iter().any(is_saved)
+        })
     }
 
     /// Whether the program compares what it finds there with the request's own value.

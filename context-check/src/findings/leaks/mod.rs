@@ -44,6 +44,8 @@ pub enum Doubt {
     SameValue,
     /// The key comes from another of the request's values, which may imply this one.
     OtherKey,
+    /// It is filled whatever was there, as a store is, and yet is read as a cache is.
+    FilledElsewhere,
     /// Each request may start a worker that is meant to act for it alone.
     OwnWorker,
 }

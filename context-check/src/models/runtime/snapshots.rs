@@ -2,7 +2,9 @@
 
 use super::wrappers::{self, made_from};
 use super::{Mark, is_accounted_for};
-use crate::domain::{Context, Interned, Policy, Record, Scope, Tag, Token, Type, Types, Value};
+use crate::domain::{
+    Context, Interned, Kind, Policy, Record, Scope, Tag, Token, Type, Types, Value,
+};
 use crate::engine::{Fallback, Frame, Loss, Switch};
 use crate::graph::{FunctionId, Weight};
 use crate::models::{Model, argument};
@@ -99,7 +101,10 @@ pub(super) fn snapshots_in(frame: &mut Frame<'_, '_>, value: Value) -> Value {
     }
     match frame.fallback(Fallback::Snapshot) {
         None => Value::NONE,
-        Some(any) if any.is_empty() => fresh(frame, Loss::Unfollowed, Scope::unknown()),
+        // What the search has lost track of may hold a snapshot that is made nowhere in sight.
+        Some(any) if any.is_empty() || frame.context().scope.kind == Kind::Unknown => {
+            fresh(frame, Loss::Unfollowed, Scope::unknown())
+        }
         Some(any) => frame.scoped(|frame| {
             frame.trace_to(Switch::Into(any));
             snapshot(frame, Scope::default().with(&either_of(any)).into())
