@@ -28,6 +28,15 @@ tokio = { version = "1", features = ["full"] }
 [workspace]
 "#;
 
+/// A package that has nothing to build but the check, set up as the manual says.
+const LIBRARY_ONLY: &str = r#"
+package = { name = "library", edition = "2024" }
+lib.path = "lib.rs"
+build-dependencies.context-check = { path = 'ROOT/context-check', default-features = false }
+profile.dev.package.context-check.opt-level = 1
+[workspace]
+"#;
+
 const MAIN: &str = r#"
 pub struct Tenant(String);
 
@@ -210,10 +219,13 @@ fn install() -> PathBuf {
     let command = cost_of(install.arg(&folder).arg("--target-dir").arg(folder.join("target")));
     let tool = folder.join("bin/cargo-context");
 
-    let user = Service::new(tool.clone());
-    user.command(&["init"]);
-    cost_of(&mut cargo(&user.folder, &["fetch"]));
-    let library = cost_of(&mut cargo(&user.folder, &["build", "-p", "context-check"]));
+    let user = emptied("library");
+    fs::write(user.join("Cargo.toml"), LIBRARY_ONLY.replace("ROOT", root().to_str().unwrap()))
+        .unwrap();
+    fs::write(user.join("build.rs"), "fn main() {}").unwrap();
+    fs::write(user.join("lib.rs"), "").unwrap();
+    cost_of(&mut cargo(&user, &["fetch"]));
+    let library = cost_of(&mut cargo(&user, &["build"]));
     row("Building the library (installing the command)", &[[library, command]]);
     tool
 }
