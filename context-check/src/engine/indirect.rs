@@ -149,7 +149,12 @@ impl Frame<'_, '_> {
     }
 
     /// For code that may as well be called elsewhere, so that what the context lacks is only a doubt.
-    fn call_in_doubt(&mut self, token: Token, function: FunctionId, arguments: &[Value]) -> Record {
+    pub(super) fn call_in_doubt(
+        &mut self,
+        token: Token,
+        function: FunctionId,
+        arguments: &[Value],
+    ) -> Record {
         self.apart(|frame| {
             let context = frame.context();
             let unsure = Scope { kind: Kind::Unknown, ..Scope::clone(&context.scope) };

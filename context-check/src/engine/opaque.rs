@@ -31,6 +31,9 @@ fn with_size(value: Value, known: Option<u32>, assumed: u32) -> Value {
 impl Frame<'_, '_> {
     /// Takes a function as opaque, knowing only which types it can name.
     pub(super) fn skip(&mut self, function: FunctionId, arguments: &[Value]) -> Record {
+        if self.graph().relays(function) {
+            self.assume_work_is_run(function, arguments);
+        }
         self.call_unseen(Some(function), self.engine.models.container(function), arguments)
     }
 

@@ -7,12 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
 use super::frame::Frame;
+use super::trace::Action;
 use crate::domain::{Atom, Base, Holds, Interned, Pointer, Tag, Token, Value};
 use crate::graph::{CallType, FunctionId, Pointee};
 use crate::ir::{TypeKey, UNBOUNDED};
 
-/// How many library functions are opened one inside the other, to see a closure or an error called.
-const DEEPEST_FOR_CALLBACKS: usize = 12;
+/// How many library functions are opened one inside the other, to see an error printed.
+const DEEPEST_FOR_ERRORS: usize = 12;
 
 #[derive(Default)]
 pub(super) struct Relaying {
@@ -60,8 +61,36 @@ impl Engine<'_> {
 }
 
 impl Frame<'_, '_> {
-    /// Whether the arguments lead to a closure, a future or an error that matters, and that
-    /// `function` should be searched for.
+    /// The closures, futures and errors that matter and that `function` is given, by their methods.
+    fn work_for(&mut self, function: FunctionId, arguments: &[Value]) -> Vec<(Token, FunctionId)> {
+        let (graph, models) = (self.graph(), self.engine.models);
+        let (mut work, mut seen) = (Vec::new(), FxHashSet::default());
+        let given = self.everything(arguments);
+        let mut pending = vec![self.seen_by(function, given)];
+        while let Some(value) = pending.pop() {
+            for atom in value.atoms().filter(|atom| seen.insert(*atom)) {
+                let Atom::Token(token) = atom else {
+                    pending.push(self.read(atom.into(), UNBOUNDED).all().flattened());
+                    continue;
+                };
+                if let Some(code) = token.code() {
+                    let is_work = |it: &FunctionId| {
+                        graph.matters_to_all(*it)
+                            && models.call_type(&code, *it) != CallType::Specific
+                    };
+                    let before = work.len();
+                    work.extend(code.methods().filter(is_work).map(|method| (token, method)));
+                    if work.len() > before || !code.methods().any(|it| graph.relays(it)) {
+                        continue;
+                    }
+                }
+                pending.push(token.inner.all().flattened());
+            }
+        }
+        work
+    }
+
+    /// Whether `function` is given such work, and should be searched for it.
     pub(super) fn has_work(&mut self, function: FunctionId, arguments: &[Value]) -> bool {
         let (graph, models) = (self.graph(), self.engine.models);
         // An error ends up in every result beside it, so it is not followed far. A future is
@@ -69,35 +98,19 @@ impl Frame<'_, '_> {
         let visits = self.engine.stack.iter().rev().map(|visit| &self.engine.visits[*visit]);
         let mut optional =
             visits.take_while(|it| it.library.is_some() && !graph.matters_to_all(it.function));
-        let is_near = optional.clone().count() < DEEPEST_FOR_CALLBACKS
+        let is_near = optional.clone().count() < DEEPEST_FOR_ERRORS
             && optional.all(|it| it.function != function);
-        let is_work = |code: &Pointee| {
-            code.methods().filter(|it| graph.matters_to_all(*it)).any(|it| {
-                match models.call_type(code, it) {
-                    CallType::Specific => false,
-                    CallType::Common => is_near,
-                    CallType::Polled => true,
-                }
-            })
-        };
-        let mut seen = FxHashSet::default();
-        let given = self.everything(arguments);
-        let mut pending = vec![self.seen_by(function, given)];
-        while let Some(value) = pending.pop() {
-            for atom in value.atoms().filter(|atom| seen.insert(*atom)) {
-                let inside = match atom {
-                    Atom::Pointer(_) => self.read(atom.into(), UNBOUNDED),
-                    Atom::Token(token) => match token.code() {
-                        Some(code) if is_work(&code) => return true,
-                        Some(code) if !code.methods().any(|it| graph.relays(it)) => continue,
-                        _ => token.inner,
-                    },
-                    _ => continue,
-                };
-                pending.push(inside.all().flattened());
-            }
+        let work = self.work_for(function, arguments);
+        work.iter().any(|(_, method)| is_near || !models.describes_error(*method))
+    }
+
+    /// The widening for a function that a limit has kept from being opened: it may run any work that
+    /// it is given, anywhere.
+    pub(super) fn assume_work_is_run(&mut self, function: FunctionId, arguments: &[Value]) {
+        for (token, method) in self.work_for(function, arguments) {
+            self.note(Action::Use { token, is_followed: false });
+            self.call_in_doubt(token, method, &[Value::NONE]);
         }
-        false
     }
 
     /// Whether `code` is a library's closure, future or error that can never lead to anything that

@@ -357,7 +357,7 @@ fn a_library_that_polls_futures_is_searched_only_when_it_is_given_the_users() {
 
 #[test]
 fn a_future_that_is_given_to_a_library_too_large_to_search_is_in_doubt() {
-    let main = "fn main() {\n call void @lib_0(ptr @future)\n ret void\n}";
+    let main = "fn main() {\n call void @covered(ptr @future)\n call void @lib_0(ptr @future)\n ret void\n}";
     assert_eq!(verdict(&format!("{}{main}", library(10, 5))), Presence::Absent);
     assert_eq!(verdict(&format!("{}{main}", library(10, 50))), Presence::Unknown);
 }
