@@ -47,7 +47,9 @@ impl Frame<'_, '_> {
     pub fn call_code(&mut self, function: FunctionId, arguments: &[Value]) -> Record {
         if let Some(body) = self.body_to_inline(function, arguments) {
             let lost = std::mem::take(&mut self.lost);
+            let outer = self.innermost.replace(function);
             let result = walk::inline(self, &body, arguments);
+            self.innermost = outer;
             let lost = std::mem::replace(&mut self.lost, lost);
             self.keeping_lost(function, arguments, result, lost)
         } else if self.is_worth_opening(function, arguments) {
@@ -105,10 +107,11 @@ impl Frame<'_, '_> {
             }
         }
         if arguments.iter().all(|argument| argument.is_empty())
-            || !(graph.program.is_generic(function)
-                || models.remembers_origin(graph.program.name(function).defining_crate))
             || graph.is_destructor(function)
             || models.container(function).is_some()
+            || !(graph.program.is_generic(function)
+                || models.remembers_origin(graph.program.name(function).defining_crate)
+                || self.takes_future(function, arguments))
         {
             return false;
         }

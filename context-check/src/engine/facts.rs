@@ -173,10 +173,7 @@ impl Engine<'_> {
                 }
                 let is_followed = usage.followed.contains(&token);
                 let each = methods.filter_map(|method @ (_, function)| {
-                    // A library that erases a type by hand, as anyhow does, has a table of pointers.
-                    let is_error = self.models.describes_error(function)
-                        || matches!(*code, Pointee::Function(_))
-                            && !self.models.is_users_crate(&maker);
+                    let is_error = self.may_be_error(&code, function);
                     match self.models.call_type(&code, function) {
                         // A future is polled in one place, so one that got there is not meant elsewhere.
                         CallType::Polled if is_followed => None,
@@ -216,9 +213,16 @@ impl Engine<'_> {
         }
     }
 
-    fn may_read(&self, token: Token) -> bool {
+    fn may_read(&mut self, token: Token) -> bool {
         match *token.tag {
-            Tag::Code { code, .. } => code.functions().any(|(_, it)| self.graph.matters_to_all(it)),
+            Tag::Code { code, .. } => {
+                // A library's box may hold the user's future, and do nothing but poll it.
+                code.functions().any(|(_, it)| self.graph.matters_to_all(it))
+                    || code.methods().any(|it| {
+                        self.graph.relays(it)
+                            && self.models.call_type(&code, it) == CallType::Polled
+                    }) && self.has_token_that_matters(token.inner.all())
+            }
             Tag::Route(route) => {
                 route.is_middleware || route.maker.is_some_and(|it| self.graph.matters(it))
             }

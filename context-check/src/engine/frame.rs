@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::trace::{Action, Event, Loss, Provenance, Switch, Visit, VisitId};
 use super::{Crate, Engine};
 use crate::domain::{Context, Memory, Record, Scope, Site, Tag, Token, Types, Value};
-use crate::graph::{Graph, Name};
+use crate::graph::{FunctionId, Graph, Name};
 
 /// What differs from one point of a function to the next.
 #[derive(Clone)]
@@ -36,6 +36,8 @@ pub struct Frame<'e, 'a> {
     next_variable: u32,
     /// How many calls deep the running instruction is, within this one visit.
     pub(super) inlined: usize,
+    /// The innermost of those calls.
+    pub(super) innermost: Option<FunctionId>,
 }
 
 impl<'e, 'a> Frame<'e, 'a> {
@@ -59,6 +61,7 @@ impl<'e, 'a> Frame<'e, 'a> {
             boxes: FxHashMap::default(),
             next_variable: first_box,
             inlined: 0,
+            innermost: None,
         }
     }
 
@@ -77,6 +80,12 @@ impl<'e, 'a> Frame<'e, 'a> {
     /// The crate on whose behalf this runs, or `None` in the user's code.
     pub fn library(&self) -> Option<Crate> {
         self.visit().library
+    }
+
+    /// The same, but for the instruction that is running, which may have been inlined from a library.
+    pub fn running_library(&self) -> Option<Crate> {
+        let inlined = self.innermost.map(|it| self.graph().program.name(it).defining_crate);
+        self.library().or(inlined.map(|name| name.to_owned().into()))
     }
 
     pub(super) fn new_variable(&mut self) -> u32 {
@@ -187,6 +196,13 @@ impl<'e, 'a> Frame<'e, 'a> {
         let result = self.scoped(work);
         self.state.context.defaults = defaults;
         result
+    }
+
+    /// Runs `work` and drops the boxes that it has made, so that a loop does not keep growing them.
+    pub fn with_own_memory(&mut self, work: impl FnOnce(&mut Self)) {
+        let memory = self.state.memory.clone();
+        work(self);
+        self.state.memory = memory;
     }
 
     /// Runs `work` as a request to the route `token`.

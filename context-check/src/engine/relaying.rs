@@ -12,8 +12,8 @@ use crate::domain::{Atom, Base, Holds, Interned, Pointer, Tag, Token, Value};
 use crate::graph::{CallType, FunctionId, Pointee};
 use crate::ir::{TypeKey, UNBOUNDED};
 
-/// How many library functions are opened one inside the other, to see an error printed.
-const DEEPEST_FOR_ERRORS: usize = 12;
+/// How many library functions are opened one inside the other, to see a closure or an error called.
+const DEEPEST_FOR_CALLBACKS: usize = 12;
 
 #[derive(Default)]
 pub(super) struct Relaying {
@@ -28,6 +28,12 @@ impl Engine<'_> {
         let methods = code.functions().filter(|(slot, _)| *slot != Some(0));
         let types = methods.map(|(slot, it)| (slot, self.graph.program.function(it).type_key));
         *self.relaying.idle.entry(types.collect()).or_insert_with(|| code.into())
+    }
+
+    /// A library that erases an error's type by hand, as anyhow does, has a table of pointers.
+    pub(super) fn may_be_error(&self, code: &Pointee, method: FunctionId) -> bool {
+        self.models.describes_error(method)
+            || matches!(code, Pointee::Function(_)) && !self.models.is_users(method)
     }
 
     /// Whether it has a token that is worth keeping apart from the fields beside it.
@@ -93,21 +99,42 @@ impl Frame<'_, '_> {
     /// Whether `function` is given such work, and should be searched for it.
     pub(super) fn has_work(&mut self, function: FunctionId, arguments: &[Value]) -> bool {
         let (graph, models) = (self.graph(), self.engine.models);
-        // An error ends up in every result beside it, so it is not followed far. A future is
+        // An error or a closure ends up in every result beside it, so it is not followed far. A future is
         // polled from as deep as its combinators are nested.
         let visits = self.engine.stack.iter().rev().map(|visit| &self.engine.visits[*visit]);
         let mut optional =
             visits.take_while(|it| it.library.is_some() && !graph.matters_to_all(it.function));
-        let is_near = optional.clone().count() < DEEPEST_FOR_ERRORS
+        let is_near = optional.clone().count() < DEEPEST_FOR_CALLBACKS
             && optional.all(|it| it.function != function);
         let work = self.work_for(function, arguments);
-        work.iter().any(|(_, method)| is_near || !models.describes_error(*method))
+        work.iter().any(|(token, method)| {
+            is_near
+                || token
+                    .code()
+                    .is_some_and(|code| models.call_type(&code, *method) == CallType::Polled)
+        })
     }
 
-    /// The widening for a function that a limit has kept from being opened: it may run any work that
-    /// it is given, anywhere.
+    /// Whether a future that matters is handed to `function`, which may be the way to an executor.
+    pub(super) fn takes_future(&mut self, function: FunctionId, arguments: &[Value]) -> bool {
+        let models = self.engine.models;
+        let given = self.everything(arguments);
+        self.seen_by(function, given).tokens().any(|token| {
+            let Tag::Code { code, maker, .. } = *token.tag else { return false };
+            !models.is_followed_by_value(&maker)
+                && code.methods().any(|it| models.call_type(&code, it) == CallType::Polled)
+                && self.engine.has_token_that_matters(token.into())
+        })
+    }
+
+    /// The widening for a function that a limit has kept from being opened: it may run any closure
+    /// or future that it is given, anywhere.
     pub(super) fn assume_work_is_run(&mut self, function: FunctionId, arguments: &[Value]) {
-        for (token, method) in self.work_for(function, arguments) {
+        let mut work = self.work_for(function, arguments);
+        work.retain(|(token, method)| {
+            !token.code().is_some_and(|code| self.engine.may_be_error(&code, *method))
+        });
+        for (token, method) in work {
             self.note(Action::Use { token, is_followed: false });
             self.call_in_doubt(token, method, &[Value::NONE]);
         }

@@ -61,7 +61,7 @@ fn starts_thread(name: Name<'_>) -> bool {
 fn share(frame: &mut Frame<'_, '_>, maker: FunctionId, arguments: &[Value]) -> Record {
     let made = frame.open(maker, arguments).word(0);
     let initial = frame.pointee(made).map(|value| frame.frozen(value));
-    let is_private = frame.library().is_some_and(|it| !it.is_empty() && !is_standard(&it));
+    let is_private = frame.running_library().is_some_and(|it| !it.is_empty() && !is_standard(&it));
     let allocation = Allocation::Heap { site: frame.origin(), maker, header: 2 * WORD, is_private };
     Record::of_words(&[Pointer::to(Base::Shared(Object::new(allocation, initial))).into()])
 }

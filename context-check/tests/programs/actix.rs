@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use actix_web::body::MessageBody;
 use actix_web::dev::{Service, ServiceRequest, ServiceResponse, Transform};
-use actix_web::middleware::{Condition, DefaultHeaders, Logger, Next, from_fn};
+use actix_web::middleware::{Condition, DefaultHeaders, Logger, Next, NormalizePath, from_fn};
 use actix_web::test::{TestRequest, call_service, init_service};
 use actix_web::{App, Error, HttpServer, get, guard, rt, web};
 use context_check_programs::read;
@@ -101,6 +101,17 @@ fn every_kind_of_route_is_covered_however_deep_it_is() {
             .default_service(web::to(page::<A>))
     };
     serve!(app, ["/a/b/c/d", "/macro", "/own", "/route", "/other"]);
+}
+
+#[test]
+fn the_apps_own_middleware_does_not_bypass_a_scopes() {
+    types!(A);
+    let app = || {
+        let inner = web::scope("/b").wrap(DefaultHeaders::new()).route("", web::to(page::<A>));
+        let outer = web::scope("/a").wrap(from_fn(with::<A>)).service(inner);
+        App::new().wrap(Logger::default()).wrap(NormalizePath::trim()).service(outer)
+    };
+    serve!(app, ["/a/b"]);
 }
 
 #[test]

@@ -96,11 +96,12 @@ fn closing(function: FunctionId) -> Model {
         let builder = frame.everything(&arguments[..1]);
         // A default service and a route's guards are behind an `Rc`.
         let all = frame.read(builder, UNBOUNDED).all().flattened();
-        let registered = frame.boxed(Record::EMPTY);
-        for child in having(frame, all, REGISTER).tokens() {
-            call_boxed(frame, child, REGISTER, &[Value::NONE, registered]);
-        }
-        let all = all.join(frame.flattened(registered));
+        let registered = having(frame, all, REGISTER).tokens().map(|child| {
+            let config = frame.boxed(Record::EMPTY);
+            call_boxed(frame, child, REGISTER, &[Value::NONE, config]);
+            frame.flattened(config)
+        });
+        let all = all.join(Value::from_iter(Vec::from_iter(registered)));
         let children = having(frame, all, BUILD).join(having(frame, all, GUARD));
         let table = routes::table(frame, children);
         let own = frame.pointee(argument(arguments, 0)).map(|it| frame.frozen(it));

@@ -91,9 +91,13 @@ fn serving(listen: Subject<'_>) -> Result<Model> {
             .concat();
     let model = Model::new(move |frame, arguments| {
         let server = frame.everything(arguments);
-        let service = frame.apart(|frame| steps.start_worker(frame, server));
-        let response = on_connection(frame, Loss::Server, |frame| steps.respond(frame, service));
-        on_connection(frame, Loss::Body, |frame| drive(frame, response, POLL_BODY));
+        // `bind` listens in a loop, once for each address.
+        frame.with_own_memory(|frame| {
+            let service = frame.apart(|frame| steps.start_worker(frame, server));
+            let response =
+                on_connection(frame, Loss::Server, |frame| steps.respond(frame, service));
+            on_connection(frame, Loss::Body, |frame| drive(frame, response, POLL_BODY));
+        });
         Record::filled(server)
     });
     Ok(model.weighing(Weight::ToAll).calling(targets))
