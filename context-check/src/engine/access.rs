@@ -25,7 +25,8 @@ impl Frame<'_, '_> {
                 continue;
             }
             anywhere = anywhere.join(self.flattened(contents.read(pointer.bytes())));
-            // It may stand for a struct that has this pointer as a field.
+            // A flattened value may stand for a struct with this pointer as a field. Reading that
+            // field gives the pointer itself.
             if let Base::Shared(_) = pointer.base {
                 anywhere = anywhere.join(pointer.into());
             }

@@ -225,7 +225,8 @@ impl Frame<'_, '_> {
 
 impl Visit {
     fn serves(&self, call: &Call) -> bool {
-        // One that is still running may yet look at either.
+        // A visit that has not used its context or its origin serves for any. One that is still
+        // running may yet use them.
         let ignores = |is_used: bool| !is_used && !self.is_running;
         (self.context == call.context || ignores(self.uses_context))
             && (self.origin == call.origin || self.library.is_none() || ignores(self.uses_origin))
@@ -302,7 +303,8 @@ impl Engine<'_> {
 
         let visit = &mut self.visits[id];
         visit.is_running = false;
-        // Those that have used its output by now are its own callees, and had the earlier one.
+        // Any visit that has used this one's output by now is part of a recursion, and was given
+        // the output of the run before.
         let recursive = visit.dependents.clone();
         if !recursive.is_empty() && visit.output != Output::default() {
             output = visit.output.join(&output);

@@ -127,7 +127,8 @@ impl Engine<'_> {
         let mut lists: FxHashMap<Fallback, Vec<Value>> = FxHashMap::default();
         for (token, ..) in &usage.made {
             for kind in self.offered_as(*token, usage) {
-                // What an error wraps is offered too, so it needs none of its own.
+                // The errors that this one wraps are offered on their own. Keeping them inside it
+                // too would make a new token for each combination.
                 let inner =
                     if let Fallback::Doubtful(_) = kind { Record::EMPTY } else { token.inner };
                 lists.entry(kind).or_default().push(Token { inner, ..*token }.into());
@@ -142,7 +143,8 @@ impl Engine<'_> {
                 stale.append(&mut known.readers);
             }
         }
-        // Those that skipped a wrapper or a snapshot must go on even if there is none.
+        // A visit that found no wrapper or snapshot has been waiting for the fallbacks. It must run
+        // again even if there are none, to go on under an unknown context.
         for (kind, known) in self.facts.fallbacks.iter_mut().filter(|_| is_first) {
             if matches!(kind, Fallback::Wrapper(_) | Fallback::Snapshot) {
                 stale.append(&mut known.readers);
@@ -232,7 +234,8 @@ impl Engine<'_> {
 
     fn run_alone(&mut self, token: Token, maker: VisitId, location: Option<u32>) -> VisitId {
         let (id, models) = (self.add_visit_like(maker), self.models);
-        // The maker may not have looked at its context, but the defaults are still those by then.
+        // Nothing is known of the scope that this runs under, but the defaults that were set before
+        // it was made still hold.
         self.visits[id].context =
             Context { defaults: self.visits[id].context.defaults, ..Context::default() };
         while std::mem::take(&mut self.visits[id].is_stale) || self.visits[id].events.is_empty() {

@@ -55,10 +55,10 @@ impl Frame<'_, '_> {
         let [given, held] = [given, held].map(|it| function.map_or(it, |by| self.seen_by(by, it)));
         let kept = if container.is_some() { given } else { given.only_tokens(|_| true) };
         self.keep_in_receiver(container, arguments, kept);
-        // It may be a hasher or a writer, which a key is then taken from.
+        // The receiver may be a hasher or a writer, from which a cache's key is later taken.
         self.label(receiver, given.weakened());
 
-        // It may be a pointer into the receiver, to be written through.
+        // The result may be a pointer into the receiver, to be written through.
         let inside = receiver.map_pointers(|pointer| pointer.blurred().into());
         let inside =
             inside.only(|atom| matches!(atom, Atom::Pointer(Pointer { base: Base::Local(_), .. })));

@@ -55,7 +55,8 @@ pub(super) fn run(engine: &mut Engine<'_>, id: VisitId) -> Output {
     }
     let result = result.with(Record::filled(walk.frame.deciding));
     let mut output = walk.frame.give_output(&input, body.variables, result);
-    // Its own state is the first piece, and no one else looks at that.
+    // An async block's first piece is its own state, which only it reads. Its changes are not given
+    // back to the caller.
     if let (Some(_), Some(state), Some(before)) =
         (body.captured_bytes, output.pieces.first_mut(), input.pieces.first())
     {
@@ -182,8 +183,9 @@ impl<'w, 'e, 'a> Walk<'w, 'e, 'a> {
         if is_second {
             state.provenance = second.provenance;
         }
-        // A path that leaves early does not get to what needs the default. Nor do a library's
-        // other paths, or like that of `Once` they have been through before.
+        // A default that only one path sets normally becomes uncertain. It stays certain if the
+        // other path returns early, or is in a library, where that is the path on which a `Once`
+        // has run before.
         let is_library = self.frame.library().is_some();
         if one.defaults != other.defaults && (is_library || state.is_leaving || second.is_leaving) {
             state.context.defaults = one.defaults.and(&other.defaults).into();

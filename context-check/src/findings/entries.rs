@@ -164,7 +164,8 @@ impl Searched<'_> {
                     let is_present = presence != Presence::Absent;
                     *doings.reads.entry((ty, self.users_line(step), is_required)).or_default() |=
                         is_present;
-                    // It was installed before this work began.
+                    // The type is not installed within this route or task, so look in the code that
+                    // started it.
                     if is_present && !doings.has.iter().any(|(had, _)| *had == ty) {
                         let sites = self.installs_around(&[step], ty).into_iter().map(|it| it.at);
                         doings.has.extend(sites.map(|at| (ty, at)));

@@ -117,7 +117,8 @@ impl Tracer<'_> {
         let trace = self.searched.trace;
         for maker in trace.makers(token) {
             match trace.event(maker).provenance.switch {
-                // It was left out here, if what this was made from had it.
+                // The snapshot or envelope that this one was made from had the type, so this step
+                // is the one that dropped it.
                 Some(Switch::Into(sources))
                     if self.lacking(sources).is_empty()
                         && sources.tokens().all(|it| it.scope().is_some()) =>

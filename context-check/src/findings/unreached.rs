@@ -28,7 +28,8 @@ impl Searched<'_> {
             .copied()
             .filter(|it| is_missed(it) && self.models.is_users(*it))
             .collect();
-        // One that another leads to is covered by that one's report. In a cycle, the first counts.
+        // Report only the outermost of the missed functions, and not those that it calls. Of
+        // functions that call each other, the first is reported.
         let mut covered = FxHashSet::default();
         let mut outermost = Vec::new();
         for function in missed {

@@ -171,7 +171,8 @@ impl Leaks<'_> {
             };
             return trace.live.iter().copied().filter(loads).collect();
         }
-        // An async method runs its argument later, when it is polled. Its name says which that is.
+        // An async method such as `get_or_init` runs the user's future only when it is polled, at
+        // another step. That future's type is among the method's generic arguments.
         let name = program.full_name(method);
         let is_named = |visit: &VisitId| {
             name.contains(program.full_name(self.function(*visit)).trim_end_matches(|it| it != '}'))
@@ -185,7 +186,8 @@ impl Leaks<'_> {
                 trace.live.iter().filter(|it| self.searched.is_users(**it) && is_future(it)),
             );
         }
-        // A closure that makes the future gives only what that has captured.
+        // With `|| async { .. }`, the stored value is the async block's result and not the
+        // closure's.
         let makers = Vec::from_iter(
             later.iter().filter_map(|it| crate::ir::names::parent(self.searched.name(*it).short)),
         );

@@ -156,7 +156,8 @@ impl Leaks<'_> {
         request: &Request,
         ty: Type,
     ) -> bool {
-        // Where a layout is lost, the pointer to the storage comes mixed with what is stored there.
+        // Once a struct is flattened, a pointer to the storage also seems to point to the things
+        // stored in it. Those are made for each request, and must not make the storage seem so.
         let stored = Vec::from_iter(objects_in(self.stored_by(step, filling)));
         let is_stored =
             |object| stored.contains(&object) && !self.object_outlives(object, request, ty);

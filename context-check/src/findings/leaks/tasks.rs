@@ -66,7 +66,8 @@ impl Leaks<'_> {
     fn scope_of(&self, owner: Install, ty: Type) -> Vec<Step> {
         let mut steps = self.steps_of(owner.step.visit);
         steps.retain(|step| self.searched.installed_at(*step, ty) == Some(owner.at));
-        // A layer makes its future at one step, and that is polled at others.
+        // A layer installs the value in `call`, and the handler runs when its future is polled. So
+        // add the steps that poll that future.
         for step in steps.clone() {
             let Action::Make(token) = self.searched.trace.event(step).action else { continue };
             let resumes = |switch| matches!(switch, Some(Switch::Into(it)) if it.tokens().any(|it| it.tag == token.tag));

@@ -54,7 +54,8 @@ impl Leaks<'_> {
                     .then_some((step, doubt))
             })
             .peekable();
-        // Or else the queue was there before, and all requests have it.
+        // No request stores the sender. It is still a leak if the queue was made before the
+        // requests, since then all of them can send to it.
         let place = self.searched.trace.event(receive).place;
         let is_common = kept.peek().is_none()
             && !channels.is_empty()

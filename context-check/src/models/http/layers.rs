@@ -30,11 +30,13 @@ pub(in crate::models) fn marked(mark: &Mark<'_>) -> Option<Model> {
             Model::new(move |frame, arguments| run(frame, calls_inner, ty, argument(arguments, 0)))
         }
         "resumes_layer" => Model::new(move |frame, arguments| {
-            // A flattened head seems to hold the inner body too, which would then be polled outside.
+            // The layer wraps the response's body in its context. The unwrapped body is taken out
+            // of the result, or the server would seem to poll it with no context.
             let response = wrappers::resume(frame, function, ty, arguments, carrying);
             response.map(|value| value.only(|atom| !is_body(frame, atom)))
         }),
-        // The future may make this call later, but `run` has made it already.
+        // An async layer calls the inner service when it is polled. `run` has modelled that call
+        // already.
         "calls_inner" => Model::new(|_, _| Record::EMPTY),
         _ => return None,
     };

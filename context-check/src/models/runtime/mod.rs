@@ -98,7 +98,8 @@ pub(super) fn required_by(function: Subject<'_>) -> Option<String> {
 /// The compiler's own function that drops a value, where that is one of our guards or wrappers.
 fn destructor(glue: Subject<'_>) -> Option<Model> {
     let own = glue.callees().find(|it| it.name.last() == "drop" && is_ours(it.name.defining_crate));
-    // A wrapper empties itself under its context, so nothing is left for its fields to drop.
+    // A wrapper such as `Scoped` drops its future inside its own `Drop`, under its context. The
+    // compiler's code then drops the emptied field, which must not count as a drop outside it.
     let is_resumed = |it| Mark::of(it).is_some_and(|mark| mark.name == "resumes");
     if let Some(own) = own
         && (is_resumed(own)

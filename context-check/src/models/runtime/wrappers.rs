@@ -109,7 +109,8 @@ fn narrowed(frame: &mut Frame<'_, '_>, messages: Value, keeps: impl Fn(&Type) ->
             return Some(message.into());
         }
         Some(made_from(frame, message, |frame| {
-            // Its own code goes on to run the snapshot that it holds.
+            // When the envelope is opened, the runtime's code runs the snapshot inside it. So that
+            // snapshot must lose the same types.
             let narrower = snapshot(frame, kept);
             let is_snapshot = |token: Token| matches!(*token.tag, Tag::Snapshot { .. });
             let inner =
@@ -158,7 +159,9 @@ pub fn resume(
         });
     }
     let each = wrappers.tokens().map(|token| {
-        // Contents that see whoever runs them must not be taken from a wrapper that runs elsewhere.
+        // This token may be only a guess by type. If it has no context of its own, its contents
+        // would run under ours, which may not be theirs. So the receiver's contents are used
+        // instead.
         let is_own = has_arrived || token.scope().is_some();
         let receiver = if is_own { frame.boxed(token.inner) } else { receiver };
         frame.scoped(|frame| {

@@ -141,7 +141,8 @@ impl Watcher {
             Role::Logs => return call(frame, arguments).map(Value::without_flows),
             Role::Spawns { is_set } => return spawn(frame, is_set, arguments, call),
             Role::Installs => {
-                // The value comes out again only through a read, and is no part of the scope's work.
+                // The installed value is only ever seen through a read. If it kept its labels here,
+                // they would spread to the scope's result.
                 let (value, work) = arguments.split_at(self.key_words.min(arguments.len()));
                 let value = vec![frame.everything(value).without_flows(); value.len()];
                 return call(frame, &[&value, work].concat());
@@ -177,7 +178,8 @@ impl Watcher {
     }
 
     fn contents(&self) -> Value {
-        // A map has look-ups of its own, while to unlock a slot is to look it up.
+        // To lock a `Mutex<Option<T>>` counts as looking its value up. For a map, only `get` and
+        // the like do.
         let found = if is_map(self.ty) { Value::NONE } else { Label::Found(self.ty).into() };
         found.join(Label::Guarded(self.ty).into())
     }

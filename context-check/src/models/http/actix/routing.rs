@@ -58,7 +58,8 @@ pub(super) fn model(function: Subject<'_>) -> Result<Option<Model>> {
         let model = if function.is_method(builder.ty, builder.closes) {
             closing(id)
         } else if function.is_method(builder.ty, "new") {
-            // It makes the cell.
+            // This must be opened even if nothing in it matters, since it makes the cell that the
+            // table replaces.
             Model::new(move |frame, arguments| frame.open(id, arguments))
         } else if function.is_method(builder.endpoint, "new_service") {
             passing_table()

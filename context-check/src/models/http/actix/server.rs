@@ -15,7 +15,7 @@ pub(super) fn model(function: Subject<'_>) -> Result<Option<Model>> {
     function.expect("HttpServer::new", |it| it.is_method(SERVER, "new"))?;
     Ok(match (function.name.self_type().unwrap_or_default(), function.name.last()) {
         (SERVER, method) if method.starts_with("listen") => Some(serving(function)?),
-        // The workers have been run where it began to listen.
+        // The model of `listen` runs the workers, so nothing is left to do here.
         (SERVER, "run") | ("actix_server::server::Server", _) => {
             Some(Model::new(|_, _| Record::EMPTY))
         }
@@ -68,7 +68,8 @@ impl Steps {
         let app = call_on(frame, self.make_app, Record::filled(server));
         let factory = call_on(frame, self.into_factory, app);
         let starting = call_on(frame, self.new_service, factory);
-        // The `Poll` and the `Result` around the service fit in its own bytes.
+        // This gives a `Poll<Result<Service, ()>>`, which the compiler lays out as the service
+        // alone.
         drive(frame, starting, POLL)
     }
 
