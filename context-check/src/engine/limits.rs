@@ -35,7 +35,7 @@ pub(super) struct Limits {
     runs_left: usize,
     atoms_counted: u64,
     /// What `runs_left` was when the search last turned into such code.
-    left_at_detour: usize,
+    pub left_at_detour: usize,
     contexts: FxHashMap<FunctionId, FxHashSet<Context>>,
     /// The inputs that each of the user's functions has had, and all that any later ones held.
     inputs: FxHashMap<FunctionId, (FxHashSet<Input>, Value)>,

@@ -134,10 +134,13 @@ impl Frame<'_, '_> {
         work.retain(|(token, method)| {
             !token.code().is_some_and(|code| self.engine.may_be_error(&code, *method))
         });
+        let detour = self.engine.limits.left_at_detour;
         for (token, method) in work {
             self.note(Action::Use { token, is_followed: false });
             self.call_in_doubt(token, method, &[Value::NONE]);
         }
+        // Those calls are no step of the library's, so they must not lift the limit.
+        self.engine.limits.left_at_detour = detour;
     }
 
     /// Whether `code` is a library's closure, future or error that can never lead to anything that
