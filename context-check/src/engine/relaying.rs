@@ -131,8 +131,10 @@ impl Frame<'_, '_> {
     /// or future that it is given, anywhere.
     pub(super) fn assume_work_is_run(&mut self, function: FunctionId, arguments: &[Value]) {
         let mut work = self.work_for(function, arguments);
+        // A framework's boxes are run by its model, and are reported if it never gets to them.
         work.retain(|(token, method)| {
-            !token.code().is_some_and(|code| self.engine.may_be_error(&code, *method))
+            matches!(*token.tag, Tag::Code { code, maker, .. }
+                if !self.engine.models.is_followed_by_value(&maker) && !self.engine.may_be_error(&code, *method))
         });
         let detour = self.engine.limits.left_at_detour;
         for (token, method) in work {

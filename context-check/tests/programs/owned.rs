@@ -23,6 +23,12 @@ async fn an_owner_installs_the_handle() {
 
 #[test]
 #[should_panic = "missing context"]
+fn nothing_owns_the_value() {
+    read::<Owned<Tenant>>(); // error: Owned<Tenant>
+}
+
+#[test]
+#[should_panic = "missing context"]
 fn an_owner_does_not_install_the_value() {
     sync_scope_owned(Tenant, read::<Tenant>); // error: Tenant
 }
